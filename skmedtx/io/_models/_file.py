@@ -14,8 +14,8 @@ from skmedtx._utils._nested import fitted_parts
 from skmedtx.clinical._stored import FilePath
 from skmedtx.harmonize._columns._disclosure import FEWEST_ROWS
 from skmedtx.io._models._conversions import conversions_of, warn_of_changes
+from skmedtx.io._models._migrations import current_format
 from skmedtx.io._models._reading import Reader
-from skmedtx.io._models._records import current_format
 from skmedtx.io._models._writing import Writer
 
 MOST_BYTES = 100_000_000  # a model of 5,000 fields takes about 6 MB

@@ -9,7 +9,8 @@ import pandas as pd
 
 from skmedtx.io._models._bounds import check_bounds
 from skmedtx.io._models._fields import build
-from skmedtx.io._models._records import RECORDS, migrated
+from skmedtx.io._models._migrations import migrated
+from skmedtx.io._models._records import RECORDS
 from skmedtx.io._models._writing import DTYPES, MOST_DEPTH
 
 # Counting what is shared each time that it is used, as copying a model's parameters would.

@@ -1,16 +1,11 @@
 """All that a saved model may hold, each under a name that outlives its class's name and place.
 
-``layout.json`` lists each record's fields in the current format. When a released record must change:
-
-1. add a migration to `MIGRATIONS`, which raises the format's version;
-2. run ``python -m tests.io.models.freeze``, which writes the layout and a test file of the new format.
+``layout.json`` lists each record's fields in the current format. To change one, see `_migrations`.
 """
 
 import json
-from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.resources import files
-from typing import Any
 
 from sklearn.pipeline import Pipeline as PlainPipeline
 
@@ -98,27 +93,6 @@ RECORDS: dict[str, type] = {
     "trees": Trees,
 }
 NAMES = {kind: name for name, kind in RECORDS.items()} | {PlainPipeline: "pipeline"}
-
-# A record as the file has it: {"record": name, "fields": {field: plain data}}.
-StoredRecord = dict[str, Any]
-# By a record's old name, what makes it a record of the next format. Those inside it are migrated later.
-Migration = Mapping[str, Callable[[StoredRecord], StoredRecord]]
-
-# The first leads from format 1 to format 2, and so on. None is ever changed or removed.
-MIGRATIONS: list[Migration] = []
-
-
-def current_format() -> int:
-    """The version of the format that this release writes."""
-    return 1 + len(MIGRATIONS)
-
-
-def migrated(record: StoredRecord, version: int) -> StoredRecord:
-    """A record from a file of that version, as the current format has it."""
-    for migration in MIGRATIONS[version - 1 :]:
-        if record["record"] in migration:
-            record = migration[record["record"]](record)
-    return record
 
 
 @cache

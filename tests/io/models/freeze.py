@@ -22,6 +22,7 @@ from sklearn.pipeline import Pipeline
 import skmedtx as mt
 from skmedtx.clinical._vocabulary import vocabulary
 from skmedtx.io._models import _records
+from skmedtx.io._models._migrations import current_format
 
 HERE = Path(__file__).parent
 # Set on an estimator from outside its class: by `validate_data`, `take_table` and `set_output`.
@@ -105,7 +106,7 @@ def write_layout():
 
 def main():
     layout, model = write_layout(), fit()
-    stem = HERE / f"format_{_records.current_format()}"
+    stem = HERE / f"format_{current_format()}"
     with tempfile.TemporaryDirectory() as folder:
         saved = mt.save_model(model, Path(folder, "model.skmedtx")).read_bytes()
     stem.with_suffix(".skmedtx.gz").write_bytes(gzip.compress(saved, mtime=0))

@@ -10,14 +10,15 @@ import pytest
 
 import skmedtx as mt
 from skmedtx.clinical._vocabulary import vocabulary
-from skmedtx.io._models import _records
-from skmedtx.io._models._records import NAMES, RECORDS, current_format, layout
+from skmedtx.io._models import _migrations
+from skmedtx.io._models._migrations import current_format
+from skmedtx.io._models._records import NAMES, RECORDS, layout
 from tests.io.models.freeze import HERE, draw, fields_in_code, stacked
 
 VERSIONS = range(1, current_format() + 1)
 REMEDY = (
-    "Saved models hold it. If this format is released, add a migration to MIGRATIONS in "
-    "skmedtx/io/_models/_records.py. Then run: python -m tests.io.models.freeze"
+    "Saved models hold it. Add a migration in "
+    "skmedtx/io/_models/_migrations.py. Then run: python -m tests.io.models.freeze"
 )
 
 
@@ -83,8 +84,8 @@ def test_migrations_run_in_order_on_older_files_alone(tmp_path, monkeypatch):
 
     version = current_format()
     end = load(version, tmp_path)["eventsummarizer"]._window.end
-    later = [*_records.MIGRATIONS, with_window(lambda end: end + 1), with_window(lambda end: end * 2)]
-    monkeypatch.setattr(_records, "MIGRATIONS", later)
+    later = [*_migrations.MIGRATIONS, with_window(lambda end: end + 1), with_window(lambda end: end * 2)]
+    monkeypatch.setattr(_migrations, "MIGRATIONS", later)
     model = load(version, tmp_path)
     assert model["eventsummarizer"]._window.end == (end + 1) * 2
     again = mt.load_model(mt.save_model(model, tmp_path / "again.skmedtx"))

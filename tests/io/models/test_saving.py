@@ -13,8 +13,8 @@ from sklearn.pipeline import make_pipeline
 
 import skmedtx as mt
 from skmedtx.io._models import _file, _reading
+from skmedtx.io._models._migrations import current_format
 from skmedtx.io._models._reading import Reader
-from skmedtx.io._models._records import current_format
 from skmedtx.io._models._writing import Writer
 from tests.io.models.freeze import draw, fit, stacked
 
