@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skmedtx._utils._columns import Columns, build_frame, categorical, each_has_numbers
+from skmedtx._utils._cells import Cells
+from skmedtx._utils._columns import COPY_ON_WRITE, Columns, build_frame, categorical, each_has_numbers
 
 TABLE = pd.DataFrame(
     {
@@ -62,3 +63,22 @@ def test_short_and_long_columns_say_alike_whether_they_have_numbers(n_rows, as_s
     matrix[0, n_rows - 1] = matrix[1, n_rows] = 1
     rows = slice(0, n_rows) if as_slice else np.arange(n_rows)
     assert each_has_numbers(matrix, rows) == [True, False, False]
+
+
+@pytest.mark.parametrize("n_rows", [3, 300])
+def test_a_new_frame_shares_unchanged_columns_and_neither_frame_can_change_the_other(n_rows):
+    values = np.arange(n_rows, dtype=float)
+    frame = pd.DataFrame({"a": values, "b": values, "c": values.astype(int)}, index=values // 2)
+    before, cells = frame.copy(), Cells(None, frame)
+    columns = cells.views(["a", "b", "c"])
+    columns["b"] = np.require(columns["b"], requirements="W")
+    columns["b"][0] = columns["c"][0] = -1
+    new = cells.new_frame({"renamed": columns.pop("a"), **columns})
+    assert np.shares_memory(new["renamed"], frame["a"]) == (COPY_ON_WRITE and n_rows == 300)
+    assert new.index.equals(frame.index)
+    assert new.iloc[0].tolist() == [0, -1, -1]
+
+    frame.iloc[1, 0] = before.iloc[1, 0] = 50
+    new.iloc[2, 0] = 60
+    assert new["renamed"].tolist()[:3] == [0, 1, 60]
+    assert frame.equals(before)

@@ -8,15 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skmedtx._utils._columns import Columns, Rows
+from skmedtx._utils._columns import COPY_ON_WRITE, Columns, Rows
 from skmedtx._utils._record import FieldRecords, TableRecord
 from skmedtx._utils._tables import give_table, is_frame, source_rows
 from skmedtx.clinical._schema import SOURCE
 from skmedtx.exceptions import DataWarning
 
 MISSING, UNKNOWN = -1, -2  # what `Cells.lookup` gives for a missing value, and for one not in its list
-
-_COPY_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3  # then a shallow copy can't change the original
 
 
 class Cells(Columns):
@@ -69,6 +67,19 @@ class Cells(Columns):
             matrix[span] = block
         return matrix
 
+    def views(self, names: Sequence[str]) -> dict[str, np.ndarray]:
+        """The columns as floats, for a step that changes few of them and hands the rest to `new_frame`.
+
+        Some are read-only. Before a change, take ``np.require(column, requirements="W")``.
+        """
+        columns = {}
+        for span, block in self.blocks(names):
+            is_one_column = len(block) == 1
+            columns.update(
+                zip(names[span], [self.view(names[span.start])] if is_one_column else block, strict=True)
+            )
+        return columns
+
     def lookup(self, name: str, values: Sequence[str]) -> np.ndarray:
         """Each cell's index in `values`, or else MISSING or UNKNOWN."""
         index = _index_of(values)
@@ -118,7 +129,7 @@ class Cells(Columns):
         zeros_removed: Sequence[str] = (),
     ) -> Any:
         """The table with the `changed` columns and every number as a float, in the form of the input `X`."""
-        output = self.frame.copy(deep=not _COPY_ON_WRITE)
+        output = self.frame.copy(deep=not COPY_ON_WRITE)
         not_floats = [name for name in fields if self.dtypes[name] != np.float64 and name not in changed]
         recast = [name for name in not_floats if fields[name].field.type in ("number", "boolean")]
         new_columns = dict(zip(recast, self.matrix(recast), strict=True)) | dict(changed)

@@ -13,6 +13,9 @@ import numpy as np
 import pandas as pd
 
 Rows = slice | np.ndarray  # positions in a table
+NewColumns = Mapping[str, np.ndarray | pd.api.extensions.ExtensionArray]  # a numpy array holds floats
+
+COPY_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3  # then a change to a frame can't reach another
 
 _FEW_ROWS = 200  # up to here, converting the whole table is cheaper than a pandas call for each column
 _MANY_COLUMNS = 50  # from here, a small batch repays the cost of putting its floats in one array
@@ -28,6 +31,7 @@ class Columns:
         self.frame = frame
         self.position: dict[str, int] = {label: i for i, label in enumerate(frame.columns.tolist())}
         self._series: dict[str, pd.Series] = {}
+        self._views: dict[str, np.ndarray] = {}
         self._small_batch = _convert_whole(frame) if len(frame) <= _FEW_ROWS else None
 
     def __contains__(self, label: str) -> bool:
@@ -60,6 +64,28 @@ class Columns:
         if len(labels) == 1:
             return _as_floats(self.series(labels[0]))[None]
         return np.array([_as_floats(self.series(label)) for label in labels])
+
+    def view(self, label: str) -> np.ndarray:
+        """One column as floats. It is read-only if it is the frame's own memory, which `new_frame` shares."""
+        if self._small_batch is not None:
+            return self._small_batch[self.position[label]].astype(np.float64)
+        if self.dtypes[label] != np.float64:
+            return _as_floats(self.series(label)).copy()
+        if label not in self._views:
+            self._views[label] = self.series(label).to_numpy().view()
+            self._views[label].flags.writeable = False
+        return self._views[label]
+
+    def new_frame(self, columns: NewColumns) -> pd.DataFrame:
+        """A frame with the same rows. A column that is still a `view` is copied only if either is changed."""
+        if not self._views:
+            return build_frame(columns, self.frame.index)
+        viewed = {id(values): label for label, values in self._views.items()}
+        shared: dict[str, object] = dict(columns)
+        for name, values in columns.items():
+            if id(values) in viewed:
+                shared[name] = self.series(viewed[id(values)]) if COPY_ON_WRITE else values.copy()
+        return pd.DataFrame(shared, index=self.frame.index, copy=False)
 
     def factorize(self, label: str) -> tuple[np.ndarray, list[str]]:
         """Each cell's index in a list of texts, or -1 if it is missing; and that list."""
@@ -131,10 +157,8 @@ def categorical(codes: np.ndarray, categories: Iterable[str], ordered: bool = Fa
     return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 
-def build_frame(
-    columns: Mapping[str, np.ndarray | pd.api.extensions.ExtensionArray], index: pd.Index
-) -> pd.DataFrame:
-    """A frame of new columns, in which every numpy array holds floats.
+def build_frame(columns: NewColumns, index: pd.Index) -> pd.DataFrame:
+    """A frame of new columns.
 
     A small batch with many columns keeps its floats in one array, since each later call to pandas takes
     time for every array that a frame holds.
