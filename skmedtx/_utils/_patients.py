@@ -4,9 +4,10 @@ A raw table says so in a column: the one that `stack_sources(patient=)` makes, o
 patient's id. That column survives whatever is done to the rows. No harmonised table has it, since any
 classifier would take it for a feature. So while a Pipeline is being fitted, each step hands the next a
 note, in ``attrs``, of which rows belong together. The note holds no id, and no step keeps it.
+
+All here is cheap enough for every step to ask. What first takes a raw table searches it with `find_patients`.
 """
 
-import base64
 import re
 from functools import lru_cache
 from typing import Any
@@ -18,11 +19,10 @@ from sklearn.utils import check_consistent_length
 
 from skmedtx._utils._columns import cell_text
 from skmedtx._utils._folds import group_codes, join_groups
-from skmedtx._utils._patient_labels import IdLabel, read_id_label
+from skmedtx._utils._ids._labels import IdLabel, read_id_label
+from skmedtx._utils._ids._note import noted_patients, read_note, write_note
 from skmedtx._utils._tables import PATIENT, as_frame, is_frame, source_rows
 from skmedtx.clinical._parsing._missing import is_missing_marker
-
-_ATTRS_KEY = "skmedtx_patients"
 
 # A label such as "subject" or "study_id" may also name a few arms or studies. It is taken for a patient's
 # id only with this many different values, and no more rows than this for each.
@@ -69,18 +69,19 @@ def has_fewer_patients_than(X: Any, n_patients: int) -> bool:
 
 
 def _known_patients(X: Any) -> np.ndarray | None:
-    note = getattr(X, "attrs", {}).get(_ATTRS_KEY)
-    patients = _from_columns(X)
-    if patients is None and note is not None:
-        patients = _from_note(note, X)
+    labels = patient_columns(as_frame(X)) if _id_labels(tuple(X.columns)) else {}
+    patients = patients_by_ids(as_frame(X), labels) if labels else noted_patients(X)
     if patients is None:
         return None
     patients = pd.factorize(patients)[0]
     return patients if patients.max(initial=-1) + 1 < len(patients) else None
 
 
-def patient_columns(frame: pd.DataFrame) -> dict[str, str]:
-    """The label of each source's patient id: the one that was named, or else one that plainly repeats."""
+def patient_columns(frame: pd.DataFrame, repeating: bool = True) -> dict[str, str]:
+    """The label of each source's patient id: the one that was named, or else one that plainly repeats.
+
+    If not `repeating`, its label alone is enough.
+    """
     candidates = _id_labels(tuple(frame.columns))
     if not candidates:
         return {}
@@ -90,7 +91,9 @@ def patient_columns(frame: pd.DataFrame) -> dict[str, str]:
     for source, rows in source_rows(frame).items():
         for label, reading in candidates:
             # Most such columns are another source's, and pandas is slow to find that out.
-            if filled[label][rows].any() and _holds_ids(columns[label].iloc[rows].dropna(), reading):
+            if not filled[label][rows].any():
+                continue
+            if not repeating or _holds_ids(columns[label].iloc[rows].dropna(), reading):
                 found[source] = label
                 break
     return found
@@ -110,14 +113,15 @@ def ids_as_text(ids: pd.Series) -> pd.Series:
 
 def hand_on_patients(X: Any, output: Any) -> None:
     """Note which rows belong together on the `output` that a step has made of `X`, row for row."""
-    if output is X or not hasattr(output, "attrs") or not is_frame(X) or len(output) != len(X):
-        return
-    patients = patient_groups(X)
-    if patients is None:
-        return
-    # As text, which pandas copies cheaply and can compare.
-    pairs = np.column_stack([_row_keys(output), patients.astype(np.uint64)])
-    output.attrs = {**output.attrs, _ATTRS_KEY: base64.b64encode(pairs.tobytes()).decode()}
+    is_noted = read_note(output) not in (None, read_note(X))  # by the step itself
+    if output is not X and is_frame(X) and hasattr(output, "attrs") and not is_noted:
+        note_patients(output, patient_groups(X))
+
+
+def note_patients(output: Any, patients: np.ndarray | None) -> None:
+    """Note each row's patient on a table that a step has made."""
+    if patients is not None and is_frame(output) and len(output) == len(patients):
+        write_note(output, patients)
 
 
 @lru_cache(maxsize=64)
@@ -142,14 +146,8 @@ def _holds_ids(cells: pd.Series, reading: IdLabel) -> bool:
     return len(distinct) >= _FEWEST_IDS and len(cells) <= _MOST_ROWS_AN_ID * len(distinct)
 
 
-def _from_columns(X: Any) -> np.ndarray | None:
-    """A number for each row's patient. A row with no id is a patient of its own."""
-    if not _id_labels(tuple(X.columns)):
-        return None
-    frame = as_frame(X)
-    labels = patient_columns(frame)
-    if not labels:
-        return None
+def patients_by_ids(frame: pd.DataFrame, labels: dict[str, str]) -> np.ndarray:
+    """A number for each row's patient, given the label of each source's id. A row with none is its own."""
     ids = np.full(len(frame), None, object)
     registers = np.zeros(len(frame), np.int64)  # 0 is the one that sources share
     rows_by_source = source_rows(frame)
@@ -171,23 +169,3 @@ def _are_from_a_register(ids: pd.Series) -> bool:
         return False
     numbers = [int(_NOT_DIGITS.sub("", text)[-_MOST_DIGITS:] or 0) for text in sorted(texts)[:_IDS_TO_JUDGE]]
     return bool(np.median(np.diff(np.sort(numbers))) >= _REGISTER_GAP)
-
-
-def _row_keys(table: Any) -> np.ndarray:
-    """A hash of each row's index label, or of its position if the table has no index."""
-    index = table.index if isinstance(table, pd.DataFrame) else pd.RangeIndex(len(table))
-    return pd.util.hash_pandas_object(index).to_numpy()
-
-
-def _from_note(note: str, X: Any) -> np.ndarray | None:
-    """The noted patients of the rows that `X` has, or None if its index no longer tells which those are."""
-    noted_keys, patients = np.frombuffer(base64.b64decode(note), np.uint64).reshape(-1, 2).T
-    keys, noted = _row_keys(X), pd.Index(noted_keys)
-    if np.array_equal(keys, noted_keys):
-        return patients
-    # Some of the rows, under an index that counts from 0, may have been numbered anew.
-    has_own_labels = isinstance(X, pd.DataFrame) and not X.index.equals(pd.RangeIndex(len(X)))
-    if not noted.is_unique or not has_own_labels:
-        return None
-    positions = noted.get_indexer(keys)
-    return None if (positions < 0).any() else patients[positions]

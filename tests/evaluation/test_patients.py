@@ -118,10 +118,12 @@ def test_a_fitted_model_neither_holds_nor_needs_the_id(label, options):
     np.testing.assert_array_equal(model.predict_proba(without_id), model.predict_proba(X))
 
 
-def test_rows_of_a_harmonised_table_keep_their_patients_until_they_are_renumbered():
+def test_rows_of_a_harmonised_table_keep_their_patients_by_their_values_or_their_index():
     table = make_pipeline(*harmonising()).fit_transform(stacked(patient="chart")[0])
-    assert n_patients(table.iloc[8:20]) == 3
-    assert patient_groups(table.iloc[10:20].reset_index(drop=True)) is None
+    for rows in (np.arange(8, 20), np.random.default_rng(0).permutation(len(table))):
+        renumbered, rescaled = table.iloc[rows].reset_index(drop=True), table.iloc[rows].assign(weight=1.0)
+        for changed in (renumbered, rescaled):
+            np.testing.assert_array_equal(patient_groups(changed), pd.factorize(rows // N_VISITS)[0])
 
 
 def test_ids_survive_polars_and_dask():

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length
 
 from skmedtx._utils._folds import group_codes, join_groups
+from skmedtx._utils._ids._search import search_for_ids
 from skmedtx._utils._nested import picks_columns
 from skmedtx._utils._patients import patient_columns, patient_groups
 from skmedtx._utils._record import TableRecord
@@ -20,7 +21,6 @@ from skmedtx.evaluation._rows import Input, positions_by_code, sources_of
 from skmedtx.evaluation._shared_patients._finder import shared_groups
 from skmedtx.evaluation._validation._outcomes import Outcomes, read_outcomes
 from skmedtx.evaluation._validation._times import Timeline
-from skmedtx.evaluation._validation._unlabelled_ids import find_unlabelled_ids, with_ids
 from skmedtx.features._leaks._finder import find_leaks
 from skmedtx.features._leaks._names import outcome_labels
 
@@ -86,7 +86,7 @@ def read_cohort(
     outcomes = read_outcomes(y, len(sources), pos_label)
     check_consistent_length(X, groups)
 
-    by_id, id_columns, labels = patient_groups(X), {}, outcome_labels(X, y)
+    given, by_id, id_columns, labels = X, patient_groups(X), {}, outcome_labels(X, y)
     if isinstance(X, pd.DataFrame):
         id_columns = patient_columns(X)
         bookkeeping = [*id_columns.values(), *_date_columns(X, timeline)]
@@ -95,15 +95,12 @@ def read_cohort(
         replace(TableRecord.of(X), outcomes=labels).attach(X)
 
     table = harmonise(model, X) if as_fitted else fit_harmonise(model, X)
-    if (
-        isinstance(X, pd.DataFrame)
-        and table is not None
-        and (found := find_unlabelled_ids(X, table, id_columns))
-    ):
-        named = with_ids(X, found)
-        by_id, id_columns = patient_groups(named, by_id), id_columns | found
-        if harmonising_steps(unwrap(model)) is not None:  # which hand the ids on to the model's own folds
-            X = named
+    if isinstance(given, pd.DataFrame) and not TableRecord.of(given).matched:
+        # The harmonised table has age and sex even if only a codebook explains their labels.
+        for with_traits in (given, table):
+            searched, found = (None, {}) if with_traits is None else search_for_ids(given, with_traits)
+            if searched is not None:
+                by_id, id_columns = patient_groups(given, searched), id_columns | found
     shared = np.arange(len(sources)) if table is None else shared_groups(table, sources)
     identified = shared if by_id is None else join_groups(shared, by_id)
     joined = identified if groups is None else join_groups(identified, group_codes(groups))

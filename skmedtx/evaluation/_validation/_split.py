@@ -11,7 +11,7 @@ from sklearn.utils import check_consistent_length, check_random_state, check_sca
 from sklearn.utils.multiclass import type_of_target
 
 from skmedtx._utils._folds import deal_by_source
-from skmedtx._utils._patients import patient_groups
+from skmedtx._utils._ids._search import find_patients
 from skmedtx.evaluation._rows import sources_of
 
 
@@ -55,7 +55,7 @@ class SourceStratifiedKFold(BaseCrossValidator):
         check_scalar(self.n_splits, "n_splits", Integral, min_val=2)
         check_consistent_length(X, y, groups)
         sources, _ = sources_of(X)
-        patients = patient_groups(X, groups)
+        patients = find_patients(X, groups)
         unit, n_units = "rows", len(sources)
         if patients is not None:
             unit = "patients" if groups is None else "groups"

@@ -4,6 +4,7 @@ A cell that few rows hold may be about one patient: a name, a remark or a record
 """
 
 import numpy as np
+import pandas as pd
 
 from skmedtx.clinical._parsing._missing import MISSING_CODES
 from skmedtx.harmonize._columns._raw import Column
@@ -28,15 +29,21 @@ def with_rare_cells_once(column: Column, patients: np.ndarray) -> Column:
     One patient's visits or readings may repeat a name any number of times. So such a cell is kept once for
     each of its patients, and is missing in their other rows. `patients` numbers each row's from 0.
     """
+    column = column._replace(patients=patients)
     if column.cells is None:
         return column
-    filled = np.flatnonzero(column.filled())
-    cells = column.data[filled].astype(np.int64)
-    pairs = patients[filled].astype(np.int64) * len(column.cells) + cells
-    firsts = np.unique(pairs, return_index=True)[1]
-    n_patients = np.bincount(cells[firsts], minlength=len(column.cells))
-    is_repeat = n_patients[cells] < FEWEST_ROWS
-    is_repeat[firsts] = False
-    data = column.data.copy()
-    data[filled[is_repeat]] = -1
+    firsts = first_rows(column, patients, of_each_cell=True)
+    n_patients = np.bincount(column.data[firsts], minlength=len(column.cells))
+    data = np.where(np.append(n_patients, 0)[column.data] < FEWEST_ROWS, -1, column.data)
+    data[firsts] = column.data[firsts]
     return column._replace(data=data)
+
+
+def first_rows(column: Column, patients: np.ndarray, of_each_cell: bool = False) -> np.ndarray:
+    """Each patient's first row that has a value, or their first with each of their different cells."""
+    filled = np.flatnonzero(column.filled())
+    keys = patients[filled].astype(np.int64)
+    if of_each_cell:
+        indexes, cells = column.coded()
+        keys = keys * len(cells) + indexes[filled]
+    return filled[~pd.Index(keys).duplicated()]

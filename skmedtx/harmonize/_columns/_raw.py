@@ -48,6 +48,7 @@ class Column(NamedTuple):
     data: np.ndarray  # floats; or, if there are `cells`, the indexes of a `CodedColumn`
     cells: Sequence[Cell] | None = None
     dates: np.ndarray | None = None  # each row's, if pandas holds the column as dates
+    patients: np.ndarray | None = None  # each row's, in a column to learn from in which any may have several
 
     def take(self, rows: Rows) -> "Column":
         """Some rows, with just the cells that they use, and as floats if those are all numbers."""

@@ -41,6 +41,7 @@ class SourceColumn:
     label: str
     values: Column
     profile: Profile
+    patients: np.ndarray | None = None  # of each of its rows, if any may have several
 
     description: str | None = None  # from a data dictionary
     unit: str | None = None  # stated outside its label and cells, as a harmonised table's record does
@@ -106,7 +107,7 @@ def _read_column(sources: tuple[str, ...], label: str, values: Column) -> Source
     distinct, counts = profile.numbers
     if len(distinct) and (math.isinf(distinct[0]) or math.isinf(distinct[-1])):
         check_finite(distinct.repeat(counts), sources[0], label)
-    return SourceColumn(sources, label, values, profile)
+    return SourceColumn(sources, label, values, profile, values.patients)
 
 
 def _share_decimal_comma(columns: Sequence[SourceColumn]) -> list[SourceColumn]:

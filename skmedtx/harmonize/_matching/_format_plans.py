@@ -126,7 +126,7 @@ class FormatPlanner:
             return column
         is_left_out = self._stacked.are_of(but)[self._stacked.rows(sources)]
         data = np.where(is_left_out, np.nan if column.cells is None else -1, column.data)
-        return Column(data, column.cells).take(slice(None))
+        return Column(data, column.cells).take(slice(None))._replace(patients=column.patients)
 
 
 def _without_sources_of(own: Sequence[PlannedColumn], shared: Sequence[PlannedColumn]) -> list[PlannedColumn]:

@@ -13,8 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from skmedtx._utils._columns import build_frame
 from skmedtx._utils._events._column import EVENTS, without_events
+from skmedtx._utils._ids._search import find_patients
 from skmedtx._utils._params import check_choice
-from skmedtx._utils._patients import patient_columns, patient_groups
+from skmedtx._utils._patients import note_patients, patient_columns
 from skmedtx._utils._record import TableRecord, as_plain_data, field_records
 from skmedtx._utils._tables import give_table, input_names, take_table
 from skmedtx.base import HarmonizerMixin, MatcherMixin, PerSourceMixin, TableTransformerMixin
@@ -133,14 +134,17 @@ class LabelMatcher(HarmonizerMixin, PerSourceMixin, MatcherMixin, TableTransform
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn what each source's columns are. ``y`` is ignored."""
-        self._fit(take_table(self, X, reset=True), patient_groups(X))
+        self._fit(take_table(self, X, reset=True), find_patients(X))
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Learn the mapping and apply it, reading the table once. ``y`` is ignored."""
         frame = take_table(self, X, reset=True)
-        output = self._fit(frame, patient_groups(X))
-        return self._give(X, frame, output, self._fitted.formats)
+        patients = find_patients(X)
+        output = self._fit(frame, patients)
+        table = self._give(X, frame, output, self._fitted.formats)
+        note_patients(table, patients)
+        return table
 
     def _fit(self, frame: pd.DataFrame, patients: np.ndarray | None) -> Output:
         check_choice(self.on_ambiguous, "on_ambiguous", ON_AMBIGUOUS)
@@ -200,7 +204,7 @@ class LabelMatcher(HarmonizerMixin, PerSourceMixin, MatcherMixin, TableTransform
         if SOURCE not in input_names(self):
             raise ValueError("This model was fitted without a 'source' column. Fit it on stack_sources(...).")
         frame = take_table(self, X, reset=False, by_source=True)
-        patients = patient_groups(X)
+        patients = find_patients(X)
         items = NewItems(SourceEvents(frame, patients), self.progress)
         stacked = Stacked(without_events(frame), patients)
         for source, n_cells in stacked.count_cells().items():

@@ -11,7 +11,7 @@ import pandas as pd
 from skmedtx._utils._events._items import Item
 from skmedtx.clinical._schema import NOTE_UNIT
 from skmedtx.harmonize._columns._plan import Entry
-from skmedtx.harmonize._columns._summary import FEWEST_FOR_QUARTILES, QUARTILES, quartiles_text
+from skmedtx.harmonize._columns._summary import BY_PATIENT, FEWEST_FOR_QUARTILES, QUARTILES, quartiles_text
 from skmedtx.harmonize._events._channels import is_item_key, item_key
 from skmedtx.harmonize._events._items._columns import given_plan
 from skmedtx.harmonize._matching._formats import Format
@@ -130,7 +130,9 @@ class _Units:
 
     def _quartiles(self, finding: ColumnFinding, key: str) -> str:
         census = self._converter._learnt.censuses.get(finding.row.source, {}).get(key)
-        if census is None or census.n_described < FEWEST_FOR_QUARTILES:
+        # A census counts rows or readings, and a source's may all be one patient's.
+        has_repeats = is_item_key(key) or finding.row.values.endswith(BY_PATIENT)
+        if has_repeats or census is None or census.n_described < FEWEST_FOR_QUARTILES:
             return ""
         return quartiles_text(census.quantiles[1:-1]) if finding.row.values.startswith(QUARTILES) else ""
 

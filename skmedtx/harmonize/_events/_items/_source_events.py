@@ -101,8 +101,6 @@ class SourceEvents:
     def column_to_learn(self, positions: np.ndarray) -> Column:
         """The same, but a text that few patients have counts once for each."""
         column = self.column(positions)
-        if column.cells is None:
-            return column
         rows = np.searchsorted(self.lists.offsets, positions, side="right") - 1
         return with_rare_cells_once(column, rows if self._patients is None else self._patients[rows])
 

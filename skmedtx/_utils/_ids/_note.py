@@ -1,0 +1,80 @@
+"""The note, in a harmonised table's ``attrs``, of which rows are one patient's. It holds no id.
+
+A row is known by a hash of some of its numbers, which finds it again after the table has been sorted or
+sampled and given a new index. Once those numbers have changed, it is known by its index label.
+"""
+
+import base64
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skmedtx._utils._tables import as_frame
+
+_ATTRS_KEY = "skmedtx_patients"
+_MOST_HASHED = 8  # columns
+
+
+def read_note(X: Any) -> str | None:
+    """The note that a table carries."""
+    return getattr(X, "attrs", {}).get(_ATTRS_KEY)
+
+
+def write_note(table: Any, patients: np.ndarray) -> None:
+    """Put the note on a table, as text, which pandas copies cheaply and can compare."""
+    frame = as_frame(table)
+    labels = [label for label, dtype in frame.dtypes.items() if dtype.kind == "f"]
+    if len(labels) > _MOST_HASHED:
+        labels = frame[labels].count().nlargest(_MOST_HASHED).index.tolist()
+    keys = np.stack([_index_keys(frame), _value_keys(frame, labels), patients.astype(np.uint64)])
+    note = base64.b64encode(keys.tobytes()).decode() + " " + json.dumps(labels)
+    table.attrs = {**table.attrs, _ATTRS_KEY: note}
+
+
+def noted_patients(X: Any) -> np.ndarray | None:
+    """The noted patients of the rows that `X` has, or None if nothing tells which those are."""
+    note = read_note(X)
+    if note is None:
+        return None
+    frame = as_frame(X)
+    keys, _, labels_text = note.partition(" ")
+    index_keys, value_keys, patients = np.frombuffer(base64.b64decode(keys), np.uint64).reshape(3, -1)
+    labels = json.loads(labels_text)
+    positions = _positions_by_index(frame, index_keys)
+    if all(label in frame and frame[label].dtype.kind == "f" for label in labels) and labels:
+        own_keys = _value_keys(frame, labels)
+        if positions is None or not np.array_equal(value_keys[positions], own_keys):
+            by_values = _positions(value_keys, own_keys)
+            positions = positions if by_values is None else by_values
+    return None if positions is None else patients[positions]
+
+
+def _index_keys(frame: pd.DataFrame) -> np.ndarray:
+    return pd.util.hash_pandas_object(frame.index).to_numpy()
+
+
+def _value_keys(frame: pd.DataFrame, labels: list[str]) -> np.ndarray:
+    keys = np.zeros(len(frame), np.uint64)
+    for label in labels:
+        values = frame[label].to_numpy(np.float64, na_value=np.nan)
+        keys = pd.util.hash_array(keys ^ np.where(np.isnan(values), np.nan, values).view(np.uint64))
+    return keys
+
+
+def _positions_by_index(frame: pd.DataFrame, noted: np.ndarray) -> np.ndarray | None:
+    keys = _index_keys(frame)
+    if np.array_equal(keys, noted):
+        return np.arange(len(keys))
+    # Some of the rows, under an index that counts from 0, may have been numbered anew.
+    if frame.index.equals(pd.RangeIndex(len(frame))) or not pd.Index(noted).is_unique:
+        return None
+    return _positions(noted, keys)
+
+
+def _positions(noted: np.ndarray, keys: np.ndarray) -> np.ndarray | None:
+    """Where each key is first among those noted, or None if any is not there."""
+    firsts = np.flatnonzero(~pd.Index(noted).duplicated())
+    places = pd.Index(noted[firsts]).get_indexer(keys)
+    return None if (places < 0).any() else firsts[places]
