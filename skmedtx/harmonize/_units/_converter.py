@@ -1,5 +1,6 @@
 """Bringing every number into its field's unit."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -26,7 +27,7 @@ from skmedtx.harmonize._overrides import by_source, for_source, known_sources
 from skmedtx.harmonize._review._overrides import reviewed_units
 from skmedtx.harmonize._units._apart import keep_apart
 from skmedtx.harmonize._units._fields import describe_columns
-from skmedtx.harmonize._units._fitted import Learnt
+from skmedtx.harmonize._units._fitted import Learnt, Units
 from skmedtx.harmonize._units._given import check_against_stated, read_all_units, read_units
 from skmedtx.harmonize._units._plan import SourceFacts
 from skmedtx.harmonize._units._records import GIVEN, Findings, PlainUnit, SourceCensus
@@ -185,8 +186,7 @@ class SimilarityUnitConverter(
                 raise ValueError(f"The model already has a source {source!r}. Give the new one another name.")
             given[source] = {**given.get(source, {}), **read_units(own, source, table.fields, labels={})}
         censuses = {source: table.census(source) for source in table.rows}
-        replaced = frozenset(kept.column for kept in learnt.kept if kept.is_whole)
-        facts = _facts(censuses, given, replaced)
+        facts = _facts(censuses, given, learnt.replaced)
         findings = survey_sources(table, censuses, facts, learnt.settings, learnt.survey).findings
 
         learnt = learnt.with_sources(censuses, findings)
@@ -221,7 +221,7 @@ class SimilarityUnitConverter(
     def transform(self, X: Any) -> Any:
         """Convert the numbers, and drop the unit columns."""
         table = self._take_fitted(X)
-        self._learnt.check_batches(table, without_items(self.units_))
+        self._learnt.check_batches(table, self._units_for(table))
         return self._items.put_converted(self, X, self._convert(X, table), self._fields)
 
     def _take_fitted(self, X: Any) -> MatchedTable:
@@ -238,12 +238,15 @@ class SimilarityUnitConverter(
         return MatchedTable(self, without_events(frame), self._fields)
 
     def _convert(self, X: Any, table: MatchedTable) -> Any:
-        came_in = self._learnt.convert(
-            table, without_items(self.units_), may_raise=self.on_ambiguous != "missing"
-        )
+        came_in = self._learnt.convert(table, self._units_for(table), self.on_ambiguous != "missing")
         record = replace(table.record.after_converting(self._output_fields()), came_in=came_in)
         record = record.with_zeros_removed(self._new_names(record.zeros_removed))
         return give_table(X, table.to_frame(self._origins(), self.keep_source), record)
+
+    def _units_for(self, table: MatchedTable) -> Units:
+        """The columns' units in the table's sources, and in those whose format they have."""
+        sources = set().union(*{table.record.format_of(source) for source in table.rows})
+        return without_items({source: self.units_[source] for source in sources & self.units_.keys()})
 
     def _new_names(self, columns: Sequence[str]) -> list[str]:
         """The output's columns that have the values of some of the input's."""
@@ -252,12 +255,16 @@ class SimilarityUnitConverter(
 
     def _origins(self) -> dict[str, str | None]:
         """The input's column for each of the output's, or None for one that is kept as it is."""
+        replaced = self._learnt.replaced
+        kept_names = defaultdict(list)
+        for kept in self._learnt.kept:
+            kept_names[kept.column].append(kept.name)
         origins: dict[str, str | None] = {}
         for column, record in self._fields.items():
-            kept = [kept for kept in self._learnt.kept if kept.column == column]
-            if not any(own.is_whole for own in kept):
+            if column not in replaced:
                 origins[record.name] = column
-            origins.update(dict.fromkeys(own.name for own in kept))
+            if column in kept_names:
+                origins.update(dict.fromkeys(kept_names[column]))
         return origins
 
     def _output_fields(self) -> dict[str, FieldRecord]:

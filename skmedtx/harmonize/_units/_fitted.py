@@ -32,9 +32,13 @@ class Learnt:
     kept: Sequence[KeptColumn]
     settings: Settings
 
+    @property
+    def replaced(self) -> frozenset[str]:
+        """The columns that were kept as they are in every source."""
+        return frozenset(kept.column for kept in self.kept if kept.is_whole)
+
     def facts(self, source: str) -> SourceFacts:
-        replaced = frozenset(kept.column for kept in self.kept if kept.is_whole)
-        return SourceFacts(for_source(self.given, source), source in self.given, replaced)
+        return SourceFacts(for_source(self.given, source), source in self.given, self.replaced)
 
     def plain_given(self) -> dict[str, dict[str, PlainUnit]]:
         """The user's units, in the form of the parameter."""

@@ -37,14 +37,14 @@ def weigh_units(questions: Mapping[str, Question]) -> dict[str, Odds]:
     # The best of some bad readings is not right: a column may be in a unit that is not on record.
     suspects = [column for column in contradicted(ties, odds) if _is_unusual(odds[column])]
     if suspects:
-        worst = max(suspects, key=lambda column: abs(odds[column].ranked()[0][0].z))
+        worst = max(suspects, key=lambda column: abs(odds[column].ranked[0][0].z))
         others = {column: question for column, question in questions.items() if column != worst}
         return {**weigh_units(others), worst: replace(odds[worst], is_contradicted=True)}
     return odds
 
 
 def _is_unusual(odds: Odds) -> bool:
-    (likeliest, _), *rivals = odds.ranked()
+    (likeliest, _), *rivals = odds.ranked
     return bool(rivals) and abs(likeliest.z) > _SPECIAL_Z
 
 
@@ -71,7 +71,7 @@ def _kind_of_cohort(questions: Mapping[str, Question], odds: Mapping[str, Odds],
         if winner and implies_newborns(winner, questions[column].field):
             return Cohort.NEWBORNS
     for column, question in questions.items():
-        for candidate, probability in odds[column].ranked():
+        for candidate, probability in odds[column].ranked:
             if probability > _CHILDREN_PROBABILITY and implies_children(candidate, question.field):
                 return Cohort.CHILDREN
     if first is Cohort.BIRTHS:  # an adult's age or size may be the mother's

@@ -1,6 +1,7 @@
 """The question of one column's unit, and the odds of its answers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -41,17 +42,18 @@ class Odds:
         """The odds after one more piece of evidence."""
         return Odds(self.candidates, weights, (*self.evidence, evidence))
 
+    @cached_property
     def ranked(self) -> list[tuple[UnitCandidate, float]]:
         """Each candidate with its probability, the likeliest first."""
-        probabilities = self.weights / self.weights.sum()
-        order = np.argsort(-probabilities, kind="stable")
-        return [(self.candidates[position], float(probabilities[position])) for position in order]
+        weights = self.weights.tolist()
+        probabilities = [weight / sum(weights) for weight in weights]
+        return sorted(zip(self.candidates, probabilities, strict=True), key=lambda pair: -pair[1])
 
     def winner(self, margin: float = DECISIVE_ODDS) -> UnitCandidate | None:
         """The candidate that is `margin` times likelier than any other, if one is."""
         if self.is_contradicted:
             return None
-        (best, probability), *rivals = self.ranked()
+        (best, probability), *rivals = self.ranked
         if all(probability >= margin * rival_probability for _, rival_probability in rivals):
             return best
         return None

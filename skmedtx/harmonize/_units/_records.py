@@ -1,6 +1,6 @@
 """What is known of one source's column at each stage: its numbers, the finding, and the plan."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -67,8 +67,8 @@ class SourceNumbers:
 
     n_rows: int
     columns: Mapping[str, ColumnNumbers]  # the numbers in which it has any values
-    # (sampled rows, all fields): the values that state their unit, converted; booleans; categories' codes.
-    comparable: np.ndarray
+    converted: Mapping[str, np.ndarray]  # their sampled rows, with NaN where no unit is stated
+    read_unitless: Callable[[], Mapping[str, np.ndarray]]  # those rows' booleans, and categories as codes
 
 
 @dataclass(frozen=True)

@@ -67,13 +67,12 @@ class UnitSearch:
         peers: Mapping[str, Collection[str]],
     ) -> None:
         self._peers = peers
-        self._is_concept = np.array([field.concept is not None for field in fields.values()])
-        self._columns = list(fields)
+        self._concepts = {column for column, field in fields.items() if field.concept}
         self._fields = {column: field for column, field in fields.items() if field.type == "number"}
         self._sources = sources
         self._earlier = earlier
         self._settings = settings
-        self._pool = Pool(fields, sources)
+        self._pool = Pool(sources)
         self._findings: dict[str, dict[str, Finding]] = {source: {} for source in sources}
         self._set_aside: list[tuple[str, str]] = []  # the source and column of each raw estimate to come
 
@@ -106,7 +105,7 @@ class UnitSearch:
         return column not in self._findings[source] and (source, column) not in self._set_aside
 
     def _open_sources(self, column: str) -> list[str]:
-        return [source for source in self._sources if self._is_open(source, column)]
+        return [source for source in self._pool.holders[column] if self._is_open(source, column)]
 
     def _n_rows(self, source: str) -> int:
         return self._sources[source].n_rows
@@ -188,21 +187,25 @@ class UnitSearch:
 
     def _estimate(self, source: str, column: str, robust: bool) -> float | None:
         """The factor by similar patients in the other sources, or else by the earlier sources' median."""
-        others = [other for other in self._sources if other != source]
+        peers = {other for other in self._sources if other != source}
         if robust:
-            others = [other for other in others if other in self._peers[source]]
-        reference = self._pool.reference(column, others)
-        if len(reference.values):
-            own = self._pool.unconverted(source, column)
-            if robust:  # a column of unknown meaning must not move another
-                own.others[:, ~np.delete(self._is_concept, self._columns.index(column))] = np.nan
-            return estimate_factor(
-                own, reference, self._settings.n_samples, self._settings.n_neighbors, robust
-            )
+            peers.intersection_update(self._peers[source])
+        if peers:
+            others = self._columns_to_compare(source, column, robust)
+            reference = self._pool.reference(column, others, peers)
+            if len(reference.values):
+                own = self._pool.unconverted(source, column, others)
+                n_samples, n_neighbors = self._settings.n_samples, self._settings.n_neighbors
+                return estimate_factor(own, reference, n_samples, n_neighbors, robust)
         median = self._sources[source].columns[column].median
         if column in self._earlier and median != 0:
             return self._earlier[column][MEDIAN] / median
         return None
+
+    def _columns_to_compare(self, source: str, column: str, robust: bool) -> list[str]:
+        """Those by which patients are similar. By default, one of unknown meaning must not move another."""
+        others = [other for other in self._pool.columns_of(source) if other != column]
+        return [other for other in others if other in self._concepts or not robust]
 
     # Stage 3: other fields, by comparison with the sources that are settled, or else with the largest.
 
@@ -288,7 +291,7 @@ def _suits_some_unit(question: Question) -> bool:
 
 def _conclude(odds: Odds) -> Finding:
     """Take the likeliest unit if it is far ahead of the next. Otherwise the column is a doubt."""
-    ranked = odds.ranked()
+    ranked = odds.ranked
     listed = tuple(candidate.unit for candidate, chance in ranked if chance > _MIN_LISTED_PROBABILITY)
     _, probability = ranked[0]
     winner = odds.winner()

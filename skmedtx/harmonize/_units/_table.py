@@ -3,15 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
-from itertools import compress
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from skmedtx._utils._cells import MISSING, Cells
-from skmedtx._utils._columns import Rows, build_frame, categorical, each_has_numbers, has_numbers
+from skmedtx._utils._columns import Rows, categorical, has_numbers
 from skmedtx._utils._record import FieldRecords, TableRecord
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._parsing._missing import missing_codes
@@ -37,7 +36,7 @@ class StatedUnits(NamedTuple):
 
 
 class MatchedTable:
-    """A copy of a table's numbers, which `convert` changes one source at a time."""
+    """A table's numbers, which `convert` changes one source at a time. Only what changes is copied."""
 
     def __init__(self, step: object, frame: pd.DataFrame, fields: FieldRecords) -> None:
         self._cells = Cells(step, frame)
@@ -45,12 +44,22 @@ class MatchedTable:
         self.rows = self._cells.sources
         present = [column for column in self.fields if column in self._cells]
         floats = [column for column in present if self.fields[column].type in ("number", "boolean")]
-        self._matrix = self._cells.matrix(floats)
-        self._values = dict(zip(floats, self._matrix, strict=True))
+        self._values = self._cells.views(floats)
         self._numbers = [column for column in floats if self.fields[column].type == "number"]
+        self._n_values = self._count_values(self._numbers)
         self.record = TableRecord.of(frame)
         self._stated = self._read_stated_units(self.record)
         self._kept: dict[str, np.ndarray] = {}  # columns that are kept as they are, by name
+
+    def _count_values(self, columns: Sequence[str]) -> dict[str, dict[str, int]]:
+        """By source, how many values it has in each column that it doesn't leave empty."""
+        counts = np.empty((len(columns), len(self.rows)), np.intp)
+        for span, block in self._cells.blocks(columns):
+            counts[span] = self._cells.count(~np.isnan(block))
+        return {
+            source: {columns[position]: int(own[position]) for position in np.flatnonzero(own)}
+            for source, own in zip(self.rows, counts.T, strict=True)
+        }
 
     def _read_stated_units(self, record: TableRecord) -> dict[str, StatedUnits]:
         """From each number's unit column, or else from a step before. An assumed unit is not stated."""
@@ -69,11 +78,7 @@ class MatchedTable:
 
     def numbers_of(self, source: str) -> list[str]:
         """The numbers in which a source has any values."""
-        return self._numbers_in(self.rows[source])
-
-    def _numbers_in(self, rows: Rows) -> list[str]:
-        filled = compress(self._values, each_has_numbers(self._matrix, rows))
-        return [column for column in filled if self.fields[column].type == "number"]
+        return list(self._n_values[source])
 
     @cached_property
     def _positions(self) -> np.ndarray:
@@ -90,8 +95,7 @@ class MatchedTable:
         counts, described = [], np.empty((len(columns), min(len(own), _CENSUS_ROWS)))
         for position, column in enumerate(columns):
             stated = self._count_stated(column, rows)
-            n_missing = int(np.count_nonzero(np.isnan(self._values[column][rows])))
-            n_unstated = len(own) - n_missing - sum(stated.values())
+            n_unstated = self._n_values[source][column] - sum(stated.values())
             counts.append((stated, n_unstated))
             has_sole_unit = len(stated) == 1 and not n_unstated
             described[position] = (
@@ -109,10 +113,9 @@ class MatchedTable:
 
     def read_cohorts(self, cohorts: Mapping[str, Sequence[str]]) -> dict[str, SourceNumbers]:
         """The numbers of each group of sources, and a sample of its rows."""
-        affordable = _MAX_SAMPLED_CELLS // (len(cohorts) * len(self.fields))
+        numbers = {name: self._numbers_in(members) for name, members in cohorts.items()}
+        affordable = _MAX_SAMPLED_CELLS // max(sum(map(len, numbers.values())), 1)
         sample_size = min(max(affordable, _MIN_SAMPLE), _MAX_SAMPLE)
-        unitless = self._unitless_columns()
-        position = {column: at for at, column in enumerate(self.fields)}
         sources = {}
         for name, members in cohorts.items():
             rows = self.rows[name]
@@ -120,25 +123,34 @@ class MatchedTable:
                 rows = np.concatenate([self._positions[self.rows[source]] for source in members])
             own = self._positions[rows]
             sample = own[evenly(len(own), sample_size)]
-            columns = {column: self._read_column(column, rows, sample) for column in self._numbers_in(rows)}
-            comparable = np.full((len(sample), len(self.fields)), np.nan, order="F")
-            for column, values in unitless.items():
-                comparable[:, position[column]] = values[sample]
-            for column in columns.keys() & self._stated.keys():
-                comparable[:, position[column]] = self._convert_stated(column, sample)
-            sources[name] = SourceNumbers(len(own), columns, comparable)
+            columns = {column: self._read_column(column, rows, sample) for column in numbers[name]}
+            comparable = {column: self._convert_stated(column, sample) for column in columns}
+            sources[name] = SourceNumbers(len(own), columns, comparable, partial(self._unitless, sample))
         return sources
 
-    def _unitless_columns(self) -> dict[str, np.ndarray]:
-        """The booleans, and the categories as codes."""
+    def _numbers_in(self, sources: Sequence[str]) -> list[str]:
+        """The numbers in which any of the sources has values, in the table's order."""
+        filled = set().union(*(self._n_values[source] for source in sources))
+        return sorted(filled, key=self._cells.position.__getitem__)
+
+    def _unitless(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        """The booleans that have values in some rows, and the categories as codes."""
         columns = {}
         for column, field in self.fields.items():
             if column in self._cells and field.type == "boolean":
-                columns[column] = self._values[column]
+                columns[column] = self._values[column][rows]
             elif column in self._cells and field.type == "category":
-                codes = self._cells.lookup(column, list(field.values))
+                codes = self._codes[column][rows]
                 columns[column] = np.where(codes < 0, np.nan, codes)
-        return columns
+        return {column: values for column, values in columns.items() if has_numbers(values)}
+
+    @cached_property
+    def _codes(self) -> dict[str, np.ndarray]:
+        return {
+            column: self._cells.lookup(column, list(field.values))
+            for column, field in self.fields.items()
+            if column in self._cells and field.type == "category"
+        }
 
     def _read_column(self, column: str, rows: Rows, sample: np.ndarray) -> ColumnNumbers:
         field = self.fields[column]
@@ -167,9 +179,12 @@ class MatchedTable:
 
     def _convert_stated(self, column: str, rows: Rows) -> np.ndarray:
         """The values that state a unit, converted, and NaN in the other rows."""
-        codes, units = self._stated[column]
-        codes, values = codes[rows], self._values[column][rows]
+        values = self._values[column][rows]
         converted = np.full(len(values), np.nan)
+        if column not in self._stated:
+            return converted
+        codes, units = self._stated[column]
+        codes = codes[rows]
         for code, unit in enumerate(units):
             in_unit = codes == code
             if in_unit.any():
@@ -193,9 +208,12 @@ class MatchedTable:
         if name not in self._kept:
             self._kept[name] = np.full(len(self._cells.frame), np.nan)
         self._kept[name][rows] = self._unstated(column, rows) * (factor if isinstance(factor, float) else 1)
-        self._values[column][rows] = np.where(
-            np.isnan(self._kept[name][rows]), self._values[column][rows], np.nan
-        )
+        is_left = np.isnan(self._kept[name][rows])
+        self._write(column, rows, np.where(is_left, self._values[column][rows], np.nan))
+
+    def _write(self, column: str, rows: Rows, values: np.ndarray) -> None:
+        self._values[column] = np.require(self._values[column], requirements="W")
+        self._values[column][rows] = values
 
     def convert(self, source: str, plans: Mapping[str, Plan]) -> list[str]:
         """Convert one source's rows. Gives the columns in which values are left empty for want of a unit."""
@@ -209,7 +227,7 @@ class MatchedTable:
                 stated = self._convert_stated(column, rows)
                 converted = np.where(np.isnan(stated), converted, stated)
             if converted is not unstated:
-                self._values[column][rows] = converted
+                self._write(column, rows, converted)
         return emptied
 
     def to_frame(self, origins: Mapping[str, str | None], keep_source: bool) -> pd.DataFrame:
@@ -229,7 +247,7 @@ class MatchedTable:
                 columns[name] = np.full(len(frame), np.nan)
         if keep_source and SOURCE in self._cells:
             columns[SOURCE] = self._cells.series(SOURCE).array.copy()
-        return build_frame(columns, frame.index)
+        return self._cells.new_frame(columns)
 
     def _category(self, column: str) -> pd.Categorical:
         field = self.fields[column]
