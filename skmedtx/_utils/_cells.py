@@ -10,7 +10,7 @@ import pandas as pd
 
 from skmedtx._utils._columns import COPY_ON_WRITE, Columns, Rows
 from skmedtx._utils._record import FieldRecords, TableRecord
-from skmedtx._utils._tables import give_table, is_frame, source_rows
+from skmedtx._utils._tables import SourceCounter, give_table, is_frame, source_rows
 from skmedtx.clinical._schema import SOURCE
 from skmedtx.exceptions import DataWarning
 
@@ -108,10 +108,11 @@ class Cells(Columns):
 
     def count(self, flags: np.ndarray) -> np.ndarray:
         """How many of each column's flags are set in each source, with shape (columns, sources)."""
-        parts = [flags[:, rows] for rows in self.sources.values()]
-        if len(flags) == 1:  # counting without an axis is several times faster
-            return np.array([[np.count_nonzero(part) for part in parts]], np.intp)
-        return np.array([part.sum(axis=1) for part in parts], np.intp).reshape(-1, len(flags)).T
+        return self._counter.count(flags)
+
+    @cached_property
+    def _counter(self) -> SourceCounter:
+        return SourceCounter(self.sources)
 
     def by_source(self, counts: Mapping[str, np.ndarray]) -> dict[str, dict[str, int]]:
         """Rows of `count`, by column, as plain {source: {column: count}}."""

@@ -8,6 +8,7 @@ read a column at a time, which copies nothing.
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -69,12 +70,20 @@ class Columns:
         """One column as floats. It is read-only if it is the frame's own memory, which `new_frame` shares."""
         if self._small_batch is not None:
             return self._small_batch[self.position[label]].astype(np.float64)
-        if self.dtypes[label] != np.float64:
-            return _as_floats(self.series(label)).copy()
         if label not in self._views:
-            self._views[label] = self.series(label).to_numpy().view()
+            column = self.series(label)
+            if column.dtype != np.float64:
+                return _as_floats(column)
+            values = column.to_numpy()
+            if not values.flags.contiguous:
+                return values.copy()
+            self._views[label] = values.view()
             self._views[label].flags.writeable = False
         return self._views[label]
+
+    def shared_view(self, label: str) -> np.ndarray | None:
+        """The `view` that was taken of a column, if `new_frame` can share it."""
+        return self._views.get(label)
 
     def new_frame(self, columns: NewColumns) -> pd.DataFrame:
         """A frame with the same rows. A column that is still a `view` is copied only if either is changed."""
@@ -100,19 +109,25 @@ class Columns:
         found, distinct = column.factorize()
         return found, [str(value) for value in distinct]
 
+    def filled(self, labels: Sequence[str]) -> np.ndarray:
+        """Which cells are not missing, with a row for each column."""
+        if self._small_batch is not None:
+            return pd.notna(self._small_batch[[self.position[label] for label in labels]])
+        flags = np.empty((len(labels), len(self.frame)), bool)
+        for own_flags, label in zip(flags, labels, strict=True):
+            if self.dtypes[label].kind == "f":
+                values = _as_floats(self.series(label))
+                np.equal(values, values, out=own_flags)
+            else:
+                np.logical_not(np.asarray(self.series(label).array.isna()), out=own_flags)
+        return flags
+
     def with_values(self, labels: Collection[str], rows: Rows) -> list[str]:
         """Those of the columns that are not wholly missing in the rows."""
-        if not labels:
-            return []
-        is_empty = np.asarray(self._is_missing[:, rows].all(axis=1)).tolist()
-        return [label for label in labels if not is_empty[self.position[label]]]
-
-    @cached_property
-    def _is_missing(self) -> np.ndarray:
-        """A flag for each cell, with a row for each column. It is found once, for all sources."""
-        if self._small_batch is None:
-            return self.frame.isna().to_numpy(bool).T
-        return pd.isna(self._small_batch)
+        labels, found = list(labels), []
+        for span in self.spans(len(labels)):
+            found += compress(labels[span], self.filled(labels[span])[:, rows].any(axis=1))
+        return found
 
 
 def _convert_whole(frame: pd.DataFrame) -> np.ndarray | None:
@@ -130,7 +145,7 @@ def _as_floats(column: pd.Series) -> np.ndarray:
         raise TypeError("Dates and durations are not numbers.")
     if column.dtype == np.float64:
         return column.to_numpy()
-    return column.to_numpy(np.float64, na_value=np.nan)
+    return column.to_numpy(np.float64, copy=True, na_value=np.nan)
 
 
 def each_has_numbers(matrix: np.ndarray, rows: Rows) -> list[bool]:
@@ -168,11 +183,18 @@ def build_frame(columns: NewColumns, index: pd.Index) -> pd.DataFrame:
     floats = {name: values for name, values in columns.items() if isinstance(values, np.ndarray)}
     others = {name: values for name, values in columns.items() if name not in floats}
     matrix = np.array(list(floats.values())).reshape(len(floats), len(index))
-    float_part = pd.DataFrame(matrix.T, columns=list(floats))
-    other_part = pd.DataFrame(others, range(len(index)), copy=False)
+    return frame_around(matrix, floats, others, columns).set_axis(index)
+
+
+def frame_around(
+    matrix: np.ndarray, float_labels: Collection[str], others: Mapping[str, object], order: Iterable[str]
+) -> pd.DataFrame:
+    """A frame that holds its floats in one `matrix`, with a row for each, and the `others` among them."""
+    float_part = pd.DataFrame(matrix.T, columns=list(float_labels), copy=False)
+    other_part = pd.DataFrame(others, float_part.index, copy=False)
     joined = pd.concat([float_part, other_part], axis=1)
-    position = {name: i for i, name in enumerate((*floats, *others))}
-    return joined.take([position[name] for name in columns], axis=1).set_axis(index)
+    position = {label: i for i, label in enumerate((*float_labels, *others))}
+    return joined.take([position[label] for label in order], axis=1)
 
 
 def cell_text(cell: object) -> str:

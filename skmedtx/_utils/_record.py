@@ -9,6 +9,7 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import attrgetter
 from typing import Literal, Self
 
 import pandas as pd
@@ -22,6 +23,7 @@ from skmedtx.clinical._schema import Schema, SchemaLike
 UnitOrigin = Literal["stated", "inferred", "assumed"]
 
 _ATTRS_KEY = "skmedtx"
+_STORED_PARTS = attrgetter("description", "unit_origin")  # of a field's record
 
 
 @dataclass(frozen=True)
@@ -89,8 +91,9 @@ class TableRecord:
 
         It is kept as JSON text, which pandas copies cheaply and saves in Parquet.
         """
-        fields = {name: (record.description, record.unit_origin) for name, record in self.fields.items()}
-        frame.attrs = {_ATTRS_KEY: json.dumps({**vars(self), "fields": fields})}
+        fields = _fields_as_json(tuple(self.fields), tuple(map(_STORED_PARTS, self.fields.values())))
+        rest = json.dumps({key: value for key, value in vars(self).items() if key != "fields"})
+        frame.attrs = {_ATTRS_KEY: f'{{"fields": {fields}, {rest.removeprefix("{")}'}
 
     def with_fields(self, fields: FieldRecords) -> Self:
         """The record for a step's output, which has these fields."""
@@ -136,6 +139,12 @@ class TableRecord:
         if name not in self.fields or self.awaits_conversion:
             return None
         return self.fields[name].known_unit
+
+
+@lru_cache(maxsize=32)
+def _fields_as_json(names: tuple[str, ...], parts: tuple[tuple[str, str], ...]) -> str:
+    """A fitted step gives the same fields each time, and for one row they are most of the work."""
+    return json.dumps(dict(zip(names, parts, strict=True)))
 
 
 @lru_cache(maxsize=32)

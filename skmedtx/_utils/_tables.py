@@ -1,6 +1,6 @@
 """How every step takes a table in and hands one on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -173,6 +173,28 @@ def source_rows(frame: pd.DataFrame) -> dict[str, Rows]:
     small_codes = codes.astype(np.min_scalar_type(len(names)))  # numpy sorts these in linear time
     order = np.argsort(small_codes, kind="stable")
     return {name: order[span] for name, span in zip(names, spans, strict=True)}
+
+
+class SourceCounter:
+    """Counts flagged cells by source, in a time that hardly grows with the number of sources."""
+
+    def __init__(self, rows_by_source: Mapping[str, Rows]) -> None:
+        parts = list(rows_by_source.values())  # as `source_rows` gives them: all slices, or none
+        sizes = [part.stop - part.start if isinstance(part, slice) else len(part) for part in parts]
+        are_in_order = not parts or isinstance(parts[0], slice)
+        self._order: Rows = slice(None) if are_in_order else np.concatenate(parts)
+        self._edges = np.cumsum([0, *sizes])
+
+    def count(self, flags: np.ndarray) -> np.ndarray:
+        """How many of each column's flags are set in each source, with shape (columns, sources)."""
+        starts, ends = self._edges[:-1], self._edges[1:]
+        if len(flags) != 1:
+            return np.add.reduceat(flags[:, self._order], starts, axis=1, dtype=np.intp)
+        # In a long column, to count flags is several times faster than to add them.
+        own, counts = flags[0][self._order], np.zeros((1, len(starts)), np.intp)
+        for source in np.logical_or.reduceat(own, starts).nonzero()[0].tolist():
+            counts[0, source] = np.count_nonzero(own[starts[source] : ends[source]])
+        return counts
 
 
 def without_source(X: Any) -> Any:

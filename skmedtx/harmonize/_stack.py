@@ -2,12 +2,14 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, filterfalse
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 import pandas as pd
 
+from skmedtx._utils._columns import frame_around
 from skmedtx._utils._events._column import EVENTS, holds_events, stack_events
 from skmedtx._utils._patients import ids_as_text
 from skmedtx._utils._record import TableRecord
@@ -122,7 +124,8 @@ def _outcome_labels(
     """What the sources call the outcome: the columns that were taken out, and any Series given apart."""
     labels = []
     for name, frame in frames.items():
-        labels += frame.columns[~frame.columns.isin(features[name].columns)].tolist()
+        kept = set(features[name].columns.tolist())
+        labels += [label for label in frame.columns.tolist() if label not in kept]
     if isinstance(target, Mapping):
         labels += [entry.name for entry in target.values() if isinstance(entry, pd.Series)]
     return tuple(dict.fromkeys(label for label in labels if isinstance(label, str)))
@@ -165,40 +168,55 @@ def _stack(frames: Mapping[str, pd.DataFrame], record: TableRecord) -> pd.DataFr
     """The sources' rows in order, under the union of their labels, and then `source`."""
     sizes = [len(frame) for frame in frames.values()]
     n_rows = sum(sizes)
-    is_float = _find_floats(frames.values())
+    is_float = _find_floats(list(frames.values()))
     # The floats move as one array for each source, since a call to pandas for each column is slow.
-    float_labels = pd.Index([label for label in is_float if is_float[label]], dtype=object)
-    floats = np.full((len(float_labels), n_rows), np.nan)
-    others: dict[str, list[_Piece]] = defaultdict(list)
-    start = 0
-    for frame in frames.values():
-        rows = slice(start, start + len(frame))
-        positions = float_labels.get_indexer(frame.columns)
-        in_floats = positions >= 0
-        floats[positions[in_floats], rows] = frame.loc[:, in_floats].to_numpy(np.float64).T
-        for label in frame.columns[~in_floats]:
-            others[label].append(_Piece(rows, frame[label]))
-        start = rows.stop
+    float_positions = {label: i for i, label in enumerate(filter(is_float.get, is_float))}
+    floats = np.full((len(float_positions), n_rows), np.nan)
+    pieces: dict[str, list[_Piece]] = defaultdict(list)
+    for frame, start in zip(frames.values(), accumulate([0, *sizes[:-1]]), strict=True):
+        rows, labels = slice(start, start + len(frame)), frame.columns.tolist()
+        own = [i for i, label in enumerate(labels) if is_float[label]]
+        positions = [float_positions[labels[i]] for i in own]
+        floats[positions, rows] = frame.take(own, axis=1).to_numpy(np.float64, na_value=np.nan).T
+        for label in filterfalse(is_float.get, labels):
+            pieces[label].append(_Piece(rows, frame[label]))
 
-    joined = dict(zip(float_labels, floats, strict=True))
-    if any(holds_events(piece.column) for piece in others.get(EVENTS, ())):
-        del others[EVENTS]
-        joined[EVENTS] = stack_events(frames)
-    joined |= {label: _join(pieces, n_rows) for label, pieces in others.items()}
-    columns = {label: joined[label] for label in is_float}
-    columns[SOURCE] = pd.Series(list(frames)).repeat(sizes).reset_index(drop=True)
-    stack = pd.DataFrame(columns, copy=False)
+    others = {}
+    if any(holds_events(piece.column) for piece in pieces.get(EVENTS, ())):
+        del pieces[EVENTS]
+        others[EVENTS] = stack_events(frames)
+    others |= {label: _join(own_pieces, n_rows) for label, own_pieces in pieces.items()}
+    others[SOURCE] = pd.Series(list(frames)).repeat(sizes).reset_index(drop=True)
+    stack = frame_around(floats, float_positions, others, [*is_float, SOURCE])
     record.attach(stack)
     return stack
 
 
-def _find_floats(frames: Iterable[pd.DataFrame]) -> dict[str, bool]:
-    """Every label, in order of appearance, and whether it holds float64 in each source that has it."""
-    is_float: dict[str, bool] = {}
+def _find_floats(frames: Sequence[pd.DataFrame]) -> dict[str, bool]:
+    """Every label, in order of appearance, and whether its cells become float64.
+
+    Numbers do, unless every source has them in one other dtype, or a float would change them.
+    """
+    dtypes = defaultdict(list)
     for frame in frames:
         for label, dtype in zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True):
-            is_float[label] = is_float.get(label, True) and dtype == np.float64
+            dtypes[label].append((dtype, frame))
+    is_float = {}
+    for label, own in dtypes.items():
+        first = own[0][0]
+        if len(own) == len(frames) and all(dtype == first for dtype, _ in own):
+            is_float[label] = first == np.float64
+        else:
+            is_float[label] = all(dtype.kind == "f" or _fit_floats(frame[label]) for dtype, frame in own)
     return is_float
+
+
+def _fit_floats(column: pd.Series) -> bool:
+    """Whether a column holds integers that a float keeps exactly. A long identifier may not be one."""
+    if column.dtype.kind not in "iu":
+        return False
+    integers = column.to_numpy(na_value=0)
+    return max(-int(integers.min()), int(integers.max())) <= _LARGEST_EXACT
 
 
 class _Piece(NamedTuple):
@@ -211,32 +229,20 @@ class _Piece(NamedTuple):
 def _join(pieces: list[_Piece], n_rows: int) -> pd.Series:
     """One label's columns end to end, in a dtype that holds every cell as it was."""
     columns = [piece.column for piece in pieces]
-    same_dtype = all(column.dtype == columns[0].dtype for column in columns)
-    if same_dtype and sum(map(len, columns)) == n_rows:
-        return pd.concat(columns, ignore_index=True)
-    if all(map(_fits_float, columns)):
-        numbers = np.full(n_rows, np.nan)
+    if any(column.dtype != columns[0].dtype for column in columns):
+        objects = np.full(n_rows, np.nan, object)
         for rows, column in pieces:
-            numbers[rows] = column.to_numpy(np.float64, na_value=np.nan)
-        return pd.Series(numbers, copy=False)
+            objects[rows] = column.astype(object).to_numpy()
+        return pd.Series(objects, dtype=object, copy=False)
 
-    if not same_dtype:
-        columns = [column.astype(object) for column in columns]
     cells = pd.concat(columns, ignore_index=True)
+    if len(cells) == n_rows:
+        return cells
     if cells.dtype.kind in "biu":
         cells = cells.convert_dtypes()  # to the booleans or integers that can hold a missing value
-    has_cell = np.zeros(n_rows, bool)
-    for piece in pieces:
-        has_cell[piece.rows] = True
     positions = np.full(n_rows, -1)  # which `take` fills with the dtype's own missing value
-    positions[has_cell] = np.arange(len(cells))
+    start = 0
+    for rows, column in pieces:
+        positions[rows] = np.arange(start, start + len(column))
+        start += len(column)
     return pd.Series(cells.array.take(positions, allow_fill=True), dtype=cells.dtype, copy=False)
-
-
-def _fits_float(column: pd.Series) -> bool:
-    """Whether a column holds numbers that a float keeps exactly. A long identifier may not be one."""
-    if column.dtype.kind not in "iu":
-        return column.dtype.kind == "f"
-    if column.count() == 0:
-        return True
-    return max(-int(column.min()), int(column.max())) <= _LARGEST_EXACT

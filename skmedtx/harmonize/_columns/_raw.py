@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from skmedtx._utils._columns import Columns, Rows
 from skmedtx.clinical._parsing._digits import SAS_ZERO, plain_number
@@ -115,49 +116,41 @@ def _with_true_zeros(values: np.ndarray) -> np.ndarray:
     return np.where(is_zero, 0.0, values) if is_zero.any() else values
 
 
-class Reader:
-    """A frame's columns, each read once however many sources use it."""
+class Reader(Columns):
+    """Reads some rows of a frame's columns. The rest, which are mostly other sources', cost nothing."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
-        self._columns = Columns(frame)
-        self._read: dict[str, Column] = {}
-        self.labels: Collection[str] = self._columns.position.keys()
+        super().__init__(frame)
+        self.labels: Collection[str] = self.position.keys()
+        self._whole: dict[str, Column] = {}  # with any cells still as pandas holds them
 
     def read(self, label: str, rows: Rows) -> Column:
         """Some rows of a column."""
-        return self._whole(label).take(rows)
-
-    def filled(self, label: str) -> np.ndarray:
-        """Which of all a column's rows are not missing."""
-        return self._whole(label).filled()
-
-    def labels_with_values(self, rows: Rows, but: Collection[str]) -> list[str]:
-        """The columns that are not wholly missing in some rows, `but` those named."""
-        return self._columns.with_values([label for label in self.labels if label not in but], rows)
-
-    def _whole(self, label: str) -> Column:
-        """A column whose cells are still as pandas holds them. `take` reads those that are used."""
-        if label not in self._read:
-            if self._columns.holds_numbers(label):
-                self._read[label] = Column(_with_true_zeros(self._columns.floats([label])[0]))
-            else:
-                self._read[label] = _factorize(self._columns.series(label))
-        return self._read[label]
+        if self.holds_numbers(label):
+            if label not in self._whole:
+                self._whole[label] = Column(self.view(label))
+            return Column(_with_true_zeros(self._whole[label].data[rows]))
+        if label not in self._whole:
+            cells = self.series(label).array[rows]
+            if len(cells) < len(self.frame):
+                return _factorize(cells, label).take(slice(None))
+            self._whole[label] = _factorize(self.series(label).array, label)
+        return self._whole[label].take(rows)
 
 
-def _factorize(series: pd.Series) -> Column:
-    if isinstance(series.dtype, pd.CategoricalDtype):
-        return Column(series.array.codes.astype(np.intp), series.dtype.categories.to_numpy(object))
-    if series.dtype.kind == "m":
-        indexes, days = pd.factorize(series / pd.Timedelta(days=1))
+def _factorize(array: ExtensionArray, label: str) -> Column:
+    if isinstance(array, pd.Categorical):
+        return Column(array.codes.astype(np.intp), array.categories.to_numpy(object))
+    if array.dtype.kind == "m":
+        indexes, days = pd.factorize(pd.Series(array) / pd.Timedelta(days=1))
         return Column(indexes, [f"{day:.4f} days" for day in days])
-    if series.dtype.kind == "M":
-        dates = pd.DatetimeIndex(series).tz_localize(None).to_numpy(DATE_DTYPE)
-        return Column(series.notna().to_numpy(np.intp) - 1, [_ANY_DATE], dates)
+    if array.dtype.kind == "M":
+        dates = pd.DatetimeIndex(array).tz_localize(None).to_numpy(DATE_DTYPE)
+        return Column(-np.asarray(array.isna(), np.intp), [_ANY_DATE], dates)
     try:
-        indexes, cells = series.array.factorize()
+        indexes, cells = array.factorize()
     except (TypeError, NotImplementedError):
-        raise ValueError(f"The column {series.name!r} holds lists or other nested cells.") from None
+        raise ValueError(f"The column {label!r} holds lists or other nested cells.") from None
     return Column(indexes, cells.to_numpy(object))
 
 

@@ -41,7 +41,7 @@ def check_batch(X: Any, fitted: Fitted, plans: Mapping[str, Plans], stacked: Sta
         return
     changes = [
         *_unreadable_columns(fitted, plans, stacked, output),
-        *_shifted_codes(fitted, plans, stacked, output),
+        *_shifted_codes(fitted, plans, output),
     ]
     if fitted.markers:
         changes += _reversed_codes(fitted, plans, stacked, output)
@@ -111,9 +111,7 @@ def _replaces_a_code(profile: Profile, plan: Plan, field: Field) -> bool:
     return abs(code - left) == 1
 
 
-def _shifted_codes(
-    fitted: Fitted, plans: Mapping[str, Plans], stacked: Stacked, output: Output
-) -> Iterator[_Change]:
+def _shifted_codes(fitted: Fitted, plans: Mapping[str, Plans], output: Output) -> Iterator[_Change]:
     """Bare codes that were kept as numbers, and now count from 1 instead of 0, or the other way."""
     for sources, own in alike_sources(plans):
         for label, plan in own.items():
@@ -123,7 +121,7 @@ def _shifted_codes(
                 continue
             if sketch.type != "number" or len(sketch.codes) < 2:
                 continue
-            values = output.values(str(plan.field))[stacked.rows(sources)]
+            values = output.values(str(plan.field), sources)
             if _are_shifted(values, sketch.codes):
                 yield _Change(sources[0], label, "has another coding: all its codes have moved by one")
 
@@ -162,16 +160,16 @@ def _verdicts(
     if len(stacked.frame) < _ROWS_FOR_A_MARKER:
         return
     for sources, own in alike_sources(plans):
-        rows, fed = stacked.rows(sources), _fed_fields(own, fields)
+        fed = _fed_fields(own, fields)
         numbers = {field.concept: field.name for field in fed if field.type == "number" and not field.variant}
         for label, plan in own.items():
             if not plan.field or not any(is_bare(code) for code, _ in plan.coding or ()):
                 continue
             field = fields[plan.field]
             concepts = [concept for concept in marker_concepts(field) if concept in numbers]
-            measurements = {concept: output.values(numbers[concept])[rows] for concept in concepts}
+            measurements = {concept: output.values(numbers[concept], sources) for concept in concepts}
             if measurements:
-                values = output.values(field.name)[rows]
+                values = output.values(field.name, sources)
                 yield sources, label, field, marker_verdicts(values, field, measurements, lead)
 
 

@@ -33,7 +33,8 @@ class FormatPlanner:
         for source in sources:
             for label in n_cells[source]:
                 having[label].append(source)
-        self._having = {label: tuple(having[label]) for label in stacked.reader.labels if label in having}
+        in_order = sorted(having, key=stacked.reader.position.__getitem__)
+        self._having = {label: tuple(having[label]) for label in in_order}
         # By label, each source that left, and the first of those that left in the same way.
         self._left: dict[str, dict[str, str]] = defaultdict(dict)
 

@@ -11,7 +11,6 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from skmedtx._utils._columns import build_frame
 from skmedtx._utils._events._column import EVENTS, without_events
 from skmedtx._utils._ids._search import find_patients
 from skmedtx._utils._params import check_choice
@@ -244,9 +243,9 @@ class LabelMatcher(HarmonizerMixin, PerSourceMixin, MatcherMixin, TableTransform
         columns = [planned for planned in columns if not planned.column.is_item]
         fitted = fitted.with_sources(plans_by_source(columns, n_cells), formats)
         fields = fitted.fields()
-        output = Output(fields, len(stacked.frame))
+        output = Output(fields, stacked)
         plans = {source: fitted.applied[source] for source in n_cells}
-        output.fill_sources(plans, stacked)
+        output.fill_sources(plans)
         markers = {*fitted.markers, *learn_markers(fields, plans, stacked, output)}
         fitted = replace(fitted, markers=tuple(sorted(markers)))
         report = report_rows(columns, fields, n_cells, output.counts)
@@ -282,8 +281,8 @@ class LabelMatcher(HarmonizerMixin, PerSourceMixin, MatcherMixin, TableTransform
             )
             if inherited:
                 formats = with_source(formats, inherited, source)
-        output = Output(fitted.fields(), len(frame))
-        output.fill_sources(plans, stacked)
+        output = Output(fitted.fields(), stacked)
+        output.fill_sources(plans)
         check_batch(X, fitted, plans, stacked, output)
         output.readings = readings
         warn_of_unreadable([*output.counts.items(), *item_counts.items()])
@@ -294,7 +293,7 @@ class LabelMatcher(HarmonizerMixin, PerSourceMixin, MatcherMixin, TableTransform
         fitted = self._fitted
         plans = fitted.applied[source]
         require_columns(source, fitted.plans[source], stacked.reader)
-        unplanned = stacked.reader.labels_with_values(stacked.rows((source,)), but={*plans, SOURCE})
+        unplanned = stacked.labels_with_values(source, but=plans)
         if unplanned:
             plans = with_new_unit_columns(source, plans, unplanned, fitted)
             unit_columns = {plan.unit_column for plan in plans.values()}
@@ -315,7 +314,7 @@ class LabelMatcher(HarmonizerMixin, PerSourceMixin, MatcherMixin, TableTransform
             fitted.field_records, fitted.lone_labels, fitted.settings.closed, shared
         )
         record = record.with_zeros_removed(output.zeros_removed)
-        return give_table(X, build_frame(columns, frame.index), record)
+        return give_table(X, output.stacked.reader.new_frame(columns), record)
 
     def report(self) -> pd.DataFrame:
         """A row for each source's column, with the doubtful ones first.

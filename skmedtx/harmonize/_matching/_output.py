@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from skmedtx._utils._columns import Rows, categorical
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._schema import NOTE, UNIT
 from skmedtx.harmonize._columns._dates import as_dates
-from skmedtx.harmonize._columns._decoding import CellCounts, Decoded, decode
+from skmedtx.harmonize._columns._decoding import CellCounts, Decoded, StatedUnit, decode
 from skmedtx.harmonize._columns._plan import Plan
 from skmedtx.harmonize._events._channels import Readings
 from skmedtx.harmonize._matching._stacked import Sources, Stacked
@@ -19,69 +20,66 @@ from skmedtx.harmonize._matching._stacked import Sources, Stacked
 _NO_UNIT = -1
 
 
-class Output:
-    """The fields' columns, filled in at once for all the sources that have the same plans."""
+class _Block(NamedTuple):
+    """A field's values in the rows of some sources."""
 
-    def __init__(self, fields: Mapping[str, Field], n_rows: int) -> None:
-        self._fields, self._n_rows = fields, n_rows
-        self._values = dict(zip(fields, np.full((len(fields), n_rows), np.nan), strict=True))
+    values: np.ndarray
+    label: str  # of a column that they come from
+
+
+class Output:
+    """The fields' values, held as a block for each group of sources that have the same plans."""
+
+    def __init__(self, fields: Mapping[str, Field], stacked: Stacked) -> None:
+        self._fields, self.stacked, self._n_rows = fields, stacked, len(stacked.frame)
+        self._blocks: dict[str, dict[Sources, _Block]] = defaultdict(dict)  # by field
         self._unit_indexes: dict[str, np.ndarray] = {}  # by field, each row's index among its `units`
         self.units: dict[str, list[str]] = {}  # by field, those that any row states
         self.counts: dict[str, dict[str, CellCounts]] = {}  # by source and label, unless all are 0
         self.zeros_removed: set[str] = set()  # the fields for which a 0 is a code for a missing value
         self.readings: Readings | None = None  # if the table has events
 
-    def fill_sources(self, plans_by_source: Mapping[str, Mapping[str, Plan]], stacked: Stacked) -> None:
+    def fill_sources(self, plans_by_source: Mapping[str, Mapping[str, Plan]]) -> None:
         """Decode every source's columns."""
         for sources, plans in alike_sources(plans_by_source):
-            self._fill(sources, plans, stacked)
+            self._fill(sources, plans)
 
-    def values(self, name: str) -> np.ndarray:
-        """A field's values so far. Those of a category are positions among its categories."""
-        return self._values[name]
+    def values(self, name: str, sources: Sources) -> np.ndarray:
+        """A field's values in one group of `alike_sources`. A category's are positions among its values."""
+        if sources in self._blocks[name]:
+            return self._blocks[name][sources].values
+        return np.full(np.count_nonzero(self.stacked.are_of(sources)), np.nan)
 
-    def _fill(self, sources: Sources, plans: Mapping[str, Plan], stacked: Stacked) -> None:
+    def _fill(self, sources: Sources, plans: Mapping[str, Plan]) -> None:
         """Decode some sources' columns. Where several feed a field, each row takes the first with a value.
 
         Those from notes come last.
         """
-        rows = stacked.rows(sources)
-        present = [label for label, plan in plans.items() if plan.field and stacked.has(label)]
+        present = [label for label, plan in plans.items() if plan.field and self.stacked.has(label)]
         n_feeding = Counter(name for label in present for name in plans[label].field_names)
         for label in sorted(present, key=lambda label: label.endswith(NOTE)):
             plan = plans[label]
             for part in plan.parts:
                 field = self._fields[str(part.field)]
-                decoded = _decode(label, part, field, plan.unit_column, sources, stacked)
+                decoded = _decode(label, part, field, plan.unit_column, sources, self.stacked)
                 if part.missing and 0 in part.missing:
                     self.zeros_removed.add(field.name)
                 if part is plan and any(decoded.counts):
-                    self._count(label, plan, sources, decoded.counts, stacked)
+                    self._count(label, plan, sources, decoded.counts)
                 if n_feeding[field.name] > 1 or label.endswith(NOTE):
-                    self._write_where_missing(field.name, rows, decoded)
-                else:
-                    self._write(field.name, rows, decoded)
+                    decoded = _where_missing(decoded, self.values(field.name, sources))
+                self._blocks[field.name][sources] = _Block(decoded.values, label)
+                for unit, where in decoded.units:
+                    self._write_unit(field.name, self.stacked.rows(sources), unit, where)
 
-    def _count(self, label: str, plan: Plan, sources: Sources, total: CellCounts, stacked: Stacked) -> None:
+    def _count(self, label: str, plan: Plan, sources: Sources, total: CellCounts) -> None:
         """Note, for each source, the cells that gave no exact value."""
         field = self._fields[str(plan.field)]
         for source in sources:
             counts = total
             if len(sources) > 1:
-                counts = _decode(label, plan, field, plan.unit_column, (source,), stacked).counts
+                counts = _decode(label, plan, field, plan.unit_column, (source,), self.stacked).counts
             self.counts.setdefault(source, {})[label] = counts
-
-    def _write(self, name: str, rows: Rows, decoded: Decoded) -> None:
-        self._values[name][rows] = decoded.values
-        for unit, where in decoded.units:
-            self._write_unit(name, rows, unit, where)
-
-    def _write_where_missing(self, name: str, rows: Rows, decoded: Decoded) -> None:
-        values = self._values[name]
-        is_new = np.isnan(values[rows]) & ~np.isnan(decoded.values)
-        values[rows] = np.where(is_new, decoded.values, values[rows])
-        for unit, where in decoded.units:
-            self._write_unit(name, rows, unit, is_new if where is None else is_new & where)
 
     def _write_unit(self, name: str, rows: Rows, unit: str, where: np.ndarray | None) -> None:
         """State a field's unit for some rows, or for those of them that `where` flags."""
@@ -97,17 +95,38 @@ class Output:
 
     def columns(self, with_units: Collection[str]) -> dict[str, np.ndarray | ExtensionArray]:
         """Each field, and then a column of units for each that has any or is among those `with_units`."""
-        columns: dict[str, np.ndarray | ExtensionArray] = dict(self._values)
+        columns = {name: self._column(field) for name, field in self._fields.items()}
         for name, field in self._fields.items():
-            if field.type == "category":
-                columns[name] = _as_categories(self._values[name], field)
-            elif field.type == "date":
-                columns[name] = as_dates(self._values[name])
-            elif name in self.units:
+            if field.type in ("category", "date"):
+                continue
+            if name in self.units:
                 columns[name + UNIT] = categorical(self._unit_indexes[name], self.units[name])
             elif name in with_units:
                 columns[name + UNIT] = categorical(self._no_units(), ())
         return columns
+
+    def _column(self, field: Field) -> np.ndarray | ExtensionArray:
+        """A field in all rows. If nothing changed its only source column, it is that one, and no copy."""
+        blocks = self._blocks[field.name]
+        if len(blocks) == 1 and field.type in ("number", "boolean"):
+            ((sources, block),) = blocks.items()
+            unchanged = self.stacked.column_of(block.values, block.label, sources)
+            if unchanged is not None:
+                return unchanged
+        values = np.empty(self._n_rows)
+        values.fill(np.nan)
+        for sources, block in blocks.items():
+            values[self.stacked.rows(sources)] = block.values
+        if field.type == "category":
+            return _as_categories(values, field)
+        return as_dates(values) if field.type == "date" else values
+
+
+def _where_missing(decoded: Decoded, earlier: np.ndarray) -> Decoded:
+    """The `earlier` values, filled in from a further column, whose units hold for just those rows."""
+    is_new = np.isnan(earlier) & ~np.isnan(decoded.values)
+    units = [StatedUnit(unit, is_new if where is None else is_new & where) for unit, where in decoded.units]
+    return Decoded(np.where(is_new, decoded.values, earlier), units)
 
 
 def alike_sources(

@@ -1,13 +1,15 @@
 """Reading a stacked table's columns for any group of its sources."""
 
+from collections import Counter
 from collections.abc import Collection
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from skmedtx._utils._columns import Rows
-from skmedtx._utils._tables import source_rows
+from skmedtx._utils._tables import SourceCounter, source_rows
 from skmedtx.clinical._schema import SOURCE
 from skmedtx.harmonize._columns._disclosure import with_rare_cells_once
 from skmedtx.harmonize._columns._raw import Column, Reader, check_finite
@@ -28,16 +30,43 @@ class Stacked:
 
     def count_cells(self) -> dict[str, dict[str, int]]:
         """For each source, the labels under which it has any value, and how many it has."""
-        counts: dict[str, dict[str, int]] = {source: {} for source in self.rows_by_source}
-        for label in self.reader.labels:
-            if label == SOURCE:
-                continue
-            filled = self.reader.filled(label)
-            for source, rows in self.rows_by_source.items():
-                n_cells = np.count_nonzero(filled[rows])
-                if n_cells:
-                    counts[source][label] = int(n_cells)
-        return counts
+        return self._n_cells
+
+    @cached_property
+    def _n_cells(self) -> dict[str, dict[str, int]]:
+        labels = [label for label in self.reader.labels if label != SOURCE]
+        counter = SourceCounter(self.rows_by_source)
+        counts = np.zeros((len(labels), len(self.rows_by_source)), np.intp)
+        for span in self.reader.spans(len(labels)):
+            counts[span] = counter.count(self.reader.filled(labels[span]))
+        n_cells = {}
+        for source, own in zip(self.rows_by_source, counts.T, strict=True):
+            n_cells[source] = {labels[position]: int(own[position]) for position in own.nonzero()[0].tolist()}
+        return n_cells
+
+    def labels_with_values(self, source: str, but: Collection[str] = ()) -> list[str]:
+        """The columns that are not wholly missing in a source's rows, `but` those named."""
+        if all(label in but or label == SOURCE for label in self.reader.labels):
+            return []
+        return [label for label in self._n_cells[source] if label not in but]
+
+    @cached_property
+    def _n_sources_with_values(self) -> Counter[str]:
+        return Counter(label for own in self._n_cells.values() for label in own)
+
+    def column_of(self, values: np.ndarray, label: str, sources: Sources) -> np.ndarray | None:
+        """The table's own column, if it holds just these values in the sources' rows, and none elsewhere."""
+        column = self.reader.shared_view(label)
+        if column is None:
+            return None
+        if len(values) < len(column):
+            n_with_values = sum(label in self._n_cells[source] for source in sources)
+            if n_with_values < self._n_sources_with_values[label]:
+                return None
+        if np.may_share_memory(values, column):
+            return column
+        own_bits = column[self.rows(sources)].view(np.int64)  # so that NaN equals NaN
+        return column if np.array_equal(values.view(np.int64), own_bits) else None
 
     def rows(self, sources: Sources) -> Rows:
         """The positions of some sources' rows."""

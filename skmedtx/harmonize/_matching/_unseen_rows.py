@@ -32,7 +32,7 @@ _PLAIN_LETTERS = "ynmf"  # yes, no, male and female
 
 def unseen_format(fitted: Fitted, source: str, stacked: Stacked) -> Format | None:
     """The format that an unseen source inherits, if any."""
-    labels = own_labels(_labels_with_values(source, stacked))
+    labels = own_labels(stacked.labels_with_values(source))
     if len(labels) >= FEWEST_COMMON_LABELS:
         return inherited_format(labels, fitted.formats)
     # A row may leave most cells empty, so the table's own columns speak for it if they are of one format.
@@ -41,10 +41,6 @@ def unseen_format(fitted: Fitted, source: str, stacked: Stacked) -> Format | Non
         each for each in fitted.formats if len(each.sources) > 1 and (labels | columns).issubset(each.labels)
     ]
     return inherited_format(columns, shared)
-
-
-def _labels_with_values(source: str, stacked: Stacked) -> list[str]:
-    return stacked.reader.labels_with_values(stacked.rows((source,)), but=[SOURCE])
 
 
 def plan_unseen_source(
@@ -57,7 +53,7 @@ def plan_unseen_source(
     from_items: Collection[str] = (),
 ) -> Plans:
     """The plans of the columns that feed a field. Where two feed one, the first comes first."""
-    labels = _labels_with_values(source, stacked)
+    labels = stacked.labels_with_values(source)
     own = [label for label in labels if NOTE not in label]
     columns = fitted.settings.annotate(SourceColumn.without_rows(source, label) for label in own)
     plans = _inherited_plans(fitted, source, inherited) if inherited else {}
