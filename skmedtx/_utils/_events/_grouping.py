@@ -31,6 +31,18 @@ def positions_by_code(codes: np.ndarray, wanted: list[int], n_codes: int) -> dic
     return {code: positions[starts[code] : starts[code + 1]] for code in wanted}
 
 
+def grouped(values: np.ndarray, codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """The values, code by code and otherwise in order, without those whose code is negative.
+
+    Each is written to its place. Reading them in their new order would miss the cache at every step.
+    """
+    bits = values.view(f"i{values.itemsize}")
+    bits.flags.writeable = False  # so that numba compiles one loop for all arrays of a width
+    moved = np.empty(offsets[-1], bits.dtype)
+    _move(bits, codes.astype(np.int32, copy=False), offsets[:-1].copy(), moved)
+    return moved.view(values.dtype)
+
+
 def offsets_of(counts: np.ndarray) -> np.ndarray:
     """Where each group starts, if groups of these sizes lie end to end, and then where the last ends."""
     offsets = np.zeros(len(counts) + 1, np.int64)
@@ -53,4 +65,12 @@ def _deal(codes: np.ndarray, is_wanted: np.ndarray, next_free: np.ndarray, posit
     for position, code in enumerate(codes):
         if code >= 0 and is_wanted[code]:
             positions[next_free[code]] = position
+            next_free[code] += 1
+
+
+@kernel
+def _move(values: np.ndarray, codes: np.ndarray, next_free: np.ndarray, moved: np.ndarray) -> None:
+    for position, code in enumerate(codes):
+        if code >= 0:
+            moved[next_free[code]] = values[position]
             next_free[code] += 1

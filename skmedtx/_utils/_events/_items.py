@@ -54,4 +54,5 @@ class Item(NamedTuple):
 
 def _one_line(text: str) -> str:
     """Text with single spaces, and none around a bar, so that it never holds the separator."""
-    return _SPACED_BAR.sub("|", " ".join(text.split()))
+    line = " ".join(text.split())
+    return _SPACED_BAR.sub("|", line) if "|" in line else line

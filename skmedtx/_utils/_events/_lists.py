@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from skmedtx._utils._events._grouping import group_positions, offsets_of
+from skmedtx._utils._events._grouping import count_codes, grouped, offsets_of
 
 # `time` is the offset from the row's index time. An event has a `value`, a `text` or neither. Texts are not
 # dictionary-encoded, since one row would then carry every other row's texts in its dictionary.
@@ -104,7 +105,11 @@ class EventLists:
 
     def in_rows(self, rows: np.ndarray, n_rows: int) -> Self:
         """The events, each moved to its row, or left out if that is -1. They keep their order."""
-        return self.take(*group_positions(rows, np.ones(n_rows, bool)))
+        offsets = offsets_of(count_codes(rows, n_rows))
+        move = partial(grouped, codes=rows, offsets=offsets)
+        texts = None if self.texts is None else self.texts.take(move(np.arange(len(self))))
+        times, codes, values = map(move, (self.times, self.codes, self.values))
+        return replace(self, offsets=offsets, times=times, codes=codes, values=values, texts=texts)
 
     def take_rows(self, rows: np.ndarray) -> Self:
         """Some rows' lists, in the order given. The row -1 has no events."""

@@ -1,7 +1,7 @@
 """Giving each row of a table its own events."""
 
-import warnings
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -11,12 +11,12 @@ import pyarrow as pa
 from tqdm import tqdm
 
 from skmedtx._utils._events._column import EVENTS, holds_events, read_events
-from skmedtx._utils._events._lists import EventLists, concatenate
+from skmedtx._utils._events._lists import EventLists
 from skmedtx._utils._tables import as_frame, is_frame
-from skmedtx.exceptions import DataWarning
-from skmedtx.harmonize._events._attaching._cells import NO_ITEM, EventCells, Layout, read_cells
-from skmedtx.harmonize._events._attaching._keys import Keys, match_keys
-from skmedtx.harmonize._events._attaching._times import NO_TIME, Times, on_one_clock, read_times
+from skmedtx.harmonize._events._attaching._cells import Layout, read_cells
+from skmedtx.harmonize._events._attaching._gathering import Clocks, gather
+from skmedtx.harmonize._events._attaching._keys import match_keys
+from skmedtx.harmonize._events._attaching._times import NO_TIME, Clock, Times, on_one_clock, read_times
 from skmedtx.harmonize._overrides import did_you_mean
 
 _N_STAGES = 4  # keys, times, cells, and gathering each row's
@@ -38,6 +38,8 @@ def attach_events(
     code: str | None = None,
     system: str | None = None,
     text: str | None = None,
+    known_time: str | None = None,
+    end_time: str | None = None,
 ) -> Any:
     """Give each row of a table its own timed events, in one ``events`` column.
 
@@ -73,6 +75,12 @@ def attach_events(
         The codes' system: "loinc", "icd9", "icd10", "snomed", "atc" or "omop". Or a column that names it.
     text : str, default=None
         The column of dated notes. What :class:`NoteParser` reads from one becomes events at its time.
+    known_time : str, default=None
+        The events' column of when each was reported or charted, written as ``time`` is. One that was not
+        known at the index time counts from then.
+    end_time : str, default=None
+        The events' column of when each course of a medicine ended. It then counts in any window around the
+        index time that it overlaps, and not only in one in which it started.
 
     Returns
     -------
@@ -96,19 +104,28 @@ def attach_events(
     layout = Layout(item, value, unit, specimen, code, system, text)
     _check_layout(layout, lines)
     _check_columns(rows, "the table", on, index_time=index_time)
-    _check_columns(lines, "the events", on, time=time)
+    _check_columns(lines, "the events", on, time=time, known_time=known_time, end_time=end_time)
+    _check_times(layout, time, known_time, end_time)
     earlier = _earlier_events(rows)
 
     with tqdm(desc="Attaching events", total=_N_STAGES, delay=_PROGRESS_DELAY, leave=False) as progress:
         keys = match_keys(rows, lines, on)
         progress.update()
-        times, index_times = _read_clocks(rows, lines, time, index_time, time_unit)
+        if time is None:
+            clocks = Clocks(Clock(np.zeros(len(lines), np.int64)))
+        else:
+            index_times = _read_index_times(rows, index_time, time_unit)
+            read = partial(_read_clock, lines, index_times=index_times, time_unit=time_unit)
+            clocks = Clocks(
+                read(time),
+                known=read(known_time) if known_time else None,
+                end=read(end_time) if end_time else None,
+            )
         progress.update()
-        parts = list(read_cells(lines, layout, reserved=[*on, *filter(None, [time, index_time])]))
+        reserved = [*on, *filter(None, [time, index_time, known_time])]
+        parts = list(read_cells(lines, layout, reserved))
         progress.update()
-        lists = _gather(parts, keys, times)
-    if index_times is not None:
-        np.subtract(lists.times, index_times.repeat(np.diff(lists.offsets)), out=lists.times)
+        lists = gather(parts, keys, clocks)
     return _with_column(table, earlier.followed_by(lists).to_column())
 
 
@@ -141,6 +158,13 @@ def _check_layout(layout: Layout, lines: pd.DataFrame) -> None:
         raise ValueError("unit and specimen describe values, so they need value, the column that has them.")
 
 
+def _check_times(layout: Layout, time: str | None, known_time: str | None, end_time: str | None) -> None:
+    if time is None and (known_time or end_time):
+        raise ValueError("known_time and end_time need time, the column of when each event happened.")
+    if end_time and (layout.value or not layout.is_long):
+        raise ValueError("end_time is for facts such as prescriptions. Give item or code, and no value.")
+
+
 def _earlier_events(rows: pd.DataFrame) -> EventLists:
     if EVENTS not in rows:
         return EventLists.empty(len(rows))
@@ -152,54 +176,21 @@ def _earlier_events(rows: pd.DataFrame) -> EventLists:
     return read_events(rows[EVENTS])
 
 
-def _read_clocks(
-    rows: pd.DataFrame, lines: pd.DataFrame, time: str | None, index_time: str | None, time_unit: str | None
-) -> tuple[np.ndarray, np.ndarray | None]:
-    """The events' times, and the rows' index times unless the former are offsets from them already."""
-    if time is None:
-        return np.zeros(len(lines), np.int64), None
-    index_times: Times | None = None
-    if index_time is not None:
-        index_times = read_times(rows[index_time], f"The table's index_time {index_time!r}", time_unit)
-        n_missing = np.count_nonzero(index_times.microseconds == NO_TIME)
-        if n_missing:
-            raise ValueError(
-                f"The table's index_time {index_time!r} is empty in {n_missing} rows, so nothing says which "
-                "of their events came too late. Fill it in, or drop those rows."
-            )
-    return on_one_clock(read_times(lines[time], f"The events' time {time!r}", time_unit), index_times)
+def _read_index_times(rows: pd.DataFrame, index_time: str | None, time_unit: str | None) -> Times | None:
+    if index_time is None:
+        return None
+    index_times = read_times(rows[index_time], f"The table's index_time {index_time!r}", time_unit)
+    n_missing = np.count_nonzero(index_times.microseconds == NO_TIME)
+    if n_missing:
+        raise ValueError(
+            f"The table's index_time {index_time!r} is empty in {n_missing} rows, so nothing says which "
+            "of their events came too late. Fill it in, or drop those rows."
+        )
+    return index_times
 
 
-def _gather(parts: Sequence[EventCells], keys: Keys, times: np.ndarray) -> EventLists:
-    """Each row's events, in new arrays. A wide table has a part for each column."""
-    has_key, has_time = keys.of_events >= 0, times != NO_TIME
-    left_out = {"belong to no row": ~has_key, "have no time": has_key & ~has_time}
-    is_placed = has_key & has_time
-    by_key = []
-    for part in parts:
-        is_kept = is_placed if part.is_empty is None else is_placed & ~part.is_empty
-        if len(parts) == 1:
-            left_out["name no item"] = is_kept & (part.codes == NO_ITEM)
-            is_kept = is_kept & (part.codes != NO_ITEM)
-        lines = EventLists(np.array([0, len(times)]), times, part.codes, part.items, part.values, part.texts)
-        key_of_each = keys.of_events if is_kept.all() else np.where(is_kept, keys.of_events, -1)
-        by_key.append(lines.in_rows(key_of_each, keys.n_keys))
-    _warn_of_left_out({why: int(np.count_nonzero(flags)) for why, flags in left_out.items()}, len(times))
-
-    lists = by_key[0]
-    if len(by_key) > 1:
-        key_of_each = np.concatenate([each.row_of_each() for each in by_key])
-        lists = concatenate(by_key).in_rows(key_of_each, keys.n_keys)
-    if not np.array_equal(keys.of_rows, np.arange(keys.n_keys)):
-        lists = lists.take_rows(keys.of_rows)
-    return lists
-
-
-def _warn_of_left_out(counts: dict[str, int], n_events: int) -> None:
-    causes = [f"{count:,} {why}" for why, count in counts.items() if count]
-    if causes:
-        message = f"attach_events left out some of the {n_events:,} events: {', '.join(causes)}."
-        warnings.warn(message, DataWarning, stacklevel=4)
+def _read_clock(lines: pd.DataFrame, label: str, index_times: Times | None, time_unit: str | None) -> Clock:
+    return on_one_clock(read_times(lines[label], f"The events' time {label!r}", time_unit), index_times)
 
 
 def _with_column(table: Any, column: pd.arrays.ArrowExtensionArray) -> Any:

@@ -48,13 +48,17 @@ class EventCells(NamedTuple):
     is_empty: np.ndarray | None  # flags the lines whose value is blank, if any is
 
 
-class _Values(NamedTuple):
+class Values(NamedTuple):
+    """A column of values."""
+
     numbers: np.ndarray
     texts: pa.Array | None  # of the cells that are no plain number
     is_empty: np.ndarray | None
 
 
-class _Labels(NamedTuple):
+class Labels(NamedTuple):
+    """A column of texts that repeat."""
+
     codes: np.ndarray | None  # each line's position in `texts`; None if all have the first
     texts: list[str]
 
@@ -66,7 +70,7 @@ def read_cells(events: pd.DataFrame, layout: Layout, reserved: Sequence[str]) ->
     elif layout.is_long:
         yield _long(events, layout, _labels(events, layout.item))
     elif layout.value is not None:
-        yield _long(events, layout, _Labels(None, [layout.value]))
+        yield _long(events, layout, Labels(None, [layout.value]))
     else:
         others = events.drop(columns=[label for label in reserved if label in events])
         _check_not_long(others)
@@ -74,7 +78,7 @@ def read_cells(events: pd.DataFrame, layout: Layout, reserved: Sequence[str]) ->
         if not labels:
             raise ValueError("The events table has no column of values. Name its item, code or text column.")
         for label in labels:
-            yield _long(events, Layout(value=label), _Labels(None, [label]))
+            yield _long(events, Layout(value=label), Labels(None, [label]))
 
 
 def _check_not_long(events: pd.DataFrame) -> None:
@@ -99,45 +103,50 @@ def _notes(column: pd.Series, label: str) -> EventCells:
     return EventCells(codes, [Item(label, kind="note").to_text()], values, texts, cells.isna().to_numpy())
 
 
-def _long(events: pd.DataFrame, layout: Layout, labels: _Labels) -> EventCells:
+def _long(events: pd.DataFrame, layout: Layout, labels: Labels) -> EventCells:
     kind: Kind = "fact" if layout.value is None else "value"
     systems = _systems(events, layout)
     described = (_labels(events, label) for label in (layout.unit, layout.specimen, layout.code))
-    codes, combinations = _combine([labels, *described, systems], len(events))
-    code_of: dict[str, int] = {}
-    renumbered = []
+    codes, combinations = combine([labels, *described, systems], len(events))
+    items = []
     for label, unit, specimen, code, system in combinations:
-        item = Item(label, unit, specimen, code, system if code else "", kind)
-        renumbered.append(code_of.setdefault(item.to_text(), len(code_of)) if item.name else NO_ITEM)
-    if layout.value is None:
-        values = _Values(np.full(len(events), np.nan), None, None)
-    else:
-        values = _read_values(events[layout.value], layout.value)
+        items.append(Item(label, unit, specimen, code, system if code else "", kind))
+    values = None if layout.value is None else read_values(events[layout.value], layout.value)
+    return as_cells(codes, items, values)
+
+
+def as_cells(codes: np.ndarray, items: Sequence[Item], values: Values | None) -> EventCells:
+    """Lines whose `codes` are positions in `items`, which may repeat or have no name. Facts have no values."""
+    code_of: dict[str, int] = {}
+    renumbered = [
+        code_of.setdefault(item.to_text(), len(code_of)) if item.name else NO_ITEM for item in items
+    ]
+    values = values or Values(np.full(len(codes), np.nan), None, None)
     return EventCells(np.array(renumbered, np.int32)[codes], list(code_of), *values)
 
 
-def _labels(events: pd.DataFrame, label: str | None) -> _Labels:
+def _labels(events: pd.DataFrame, label: str | None) -> Labels:
     """A column as text, with "" for a missing value. Its code of -1 takes that from the end."""
     if label is None:
-        return _Labels(None, [""])
+        return Labels(None, [""])
     codes, distinct = pd.factorize(events[label])
-    return _Labels(codes, [*(cell_text(cell).strip() for cell in distinct.tolist()), ""])
+    return Labels(codes, [*(cell_text(cell).strip() for cell in distinct.tolist()), ""])
 
 
-def _systems(events: pd.DataFrame, layout: Layout) -> _Labels:
+def _systems(events: pd.DataFrame, layout: Layout) -> Labels:
     """Each line's system of codes. In a column of systems, one that is not known is a local one."""
     if layout.system is None:
-        return _Labels(None, [""])
+        return Labels(None, [""])
     if layout.system in events:
         codes, names = _labels(events, layout.system)
-        systems = _Labels(codes, [_ICD_EDITIONS.get(name) or find_system(name) or name for name in names])
+        systems = Labels(codes, [_ICD_EDITIONS.get(name) or find_system(name) or name for name in names])
     else:
         system = find_system(layout.system)
         if system is None:
             raise ValueError(
                 f"system must be one of {list(SYSTEMS)} or a column of the events, not {layout.system!r}."
             )
-        systems = _Labels(None, [system])
+        systems = Labels(None, [system])
     if "icd9" in systems.texts and events[layout.code].dtype.kind in "iuf" and len(events):
         raise ValueError(
             f"The ICD-9 codes in {layout.code!r} were read as numbers, which loses their zeros: 042 is not "
@@ -146,7 +155,7 @@ def _systems(events: pd.DataFrame, layout: Layout) -> _Labels:
     return systems
 
 
-def _combine(columns: Sequence[_Labels], n_lines: int) -> tuple[np.ndarray, list[tuple[str, ...]]]:
+def combine(columns: Sequence[Labels], n_lines: int) -> tuple[np.ndarray, list[tuple[str, ...]]]:
     """Each line's position among the distinct combinations of some columns' texts, and those."""
     codes: np.ndarray | None = None
     combinations: list[tuple[str, ...]] = [()]
@@ -164,7 +173,7 @@ def _combine(columns: Sequence[_Labels], n_lines: int) -> tuple[np.ndarray, list
     return np.zeros(n_lines, np.int8) if codes is None else codes, combinations
 
 
-def _read_values(column: pd.Series, label: str) -> _Values:
+def read_values(column: pd.Series, label: str) -> Values:
     """Plain numbers as floats. Any other cell stays text, for LabelMatcher to read as it does a column's."""
     texts = None
     if column.dtype.kind in "biuf":
@@ -184,7 +193,7 @@ def _read_values(column: pd.Series, label: str) -> _Values:
             f"The events' column {label!r} holds infinity in {n_infinite} lines. "
             "Correct those cells or make them missing."
         )
-    return _Values(numbers, texts, is_empty if is_empty.any() else None)
+    return Values(numbers, texts, is_empty if is_empty.any() else None)
 
 
 def _as_cell(value: object) -> float | str | None:

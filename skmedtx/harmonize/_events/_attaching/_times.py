@@ -4,7 +4,7 @@ import re
 import warnings
 from dataclasses import dataclass, replace
 from datetime import UTC, tzinfo
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -59,6 +59,13 @@ class Times:
         return replace(self, microseconds=np.where(self.is_date, zoned.asi8, self.microseconds))
 
 
+class Clock(NamedTuple):
+    """Events' times, and the rows' index times to subtract from them, in microseconds."""
+
+    events: np.ndarray
+    rows: np.ndarray | None = None  # None if the events' times are offsets already
+
+
 def read_times(column: pd.Series, where: str, time_unit: str | None) -> Times:
     """Read datetimes, dates, text, durations, or numbers in `time_unit`. Errors call the column `where`."""
     if isinstance(column.dtype, pd.CategoricalDtype):
@@ -74,9 +81,9 @@ def read_times(column: pd.Series, where: str, time_unit: str | None) -> Times:
         return Times(pd.TimedeltaIndex(column).as_unit("us").asi8, "offsets")
     if kind in "iuf":
         return _from_numbers(column, where, time_unit)
-    stamps = _plain_iso(column) if time_unit is None else None
-    if stamps is not None:
-        return _from_datetimes(stamps)
+    plain = _plain_iso(column) if time_unit is None else None
+    if plain is not None:
+        return plain
     codes, distinct = pd.factorize(column)
     texts = pd.Series(distinct).astype(str).str.strip()
     short = texts[texts.str.len() <= _LONGEST_MARKER]
@@ -88,22 +95,36 @@ def read_times(column: pd.Series, where: str, time_unit: str | None) -> Times:
     return replace(times, microseconds=np.append(times.microseconds, NO_TIME)[codes], is_date=is_date)
 
 
-def _plain_iso(column: pd.Series) -> pd.DatetimeIndex | None:
-    """The usual export, which Arrow reads at once: ISO 8601, with a time of day in all cells or in none.
+def _plain_iso(column: pd.Series) -> Times | None:
+    """The usual export, which Arrow reads at once: ISO 8601 dates and times.
 
     Other text takes the slower way, as does text with offsets from UTC that could be local midnights.
     """
     try:
         texts = pa.array(column, pa.large_string(), from_pandas=True)
-        shortest, longest = (each.as_py() for each in pc.min_max(pc.binary_length(texts)).values())
-        if shortest is None or shortest <= _DATE_LENGTH < longest:
-            return None
-        has_zone = re.search(_HAS_ZONE, texts.drop_null()[0].as_py())
-        if has_zone and pc.all(pc.match_substring_regex(texts, "[ T]00:00")).as_py():
-            return None
-        return pd.DatetimeIndex(texts.cast(pa.timestamp("us", "UTC" if has_zone else None)).to_pandas())
+        is_date = pc.less_equal(pc.binary_length(texts), _DATE_LENGTH).fill_null(False)
+        if not pc.any(is_date).as_py():
+            return _from_iso(texts)
+        dates = _from_iso(pc.if_else(is_date, texts, None))
+        others = _from_iso(pc.if_else(is_date, None, texts))
     except (pa.ArrowException, TypeError):
         return None
+    if dates is None or others is None:
+        return None
+    flags = is_date.to_numpy(zero_copy_only=False)
+    microseconds = np.where(flags, dates.microseconds, others.microseconds)
+    return replace(others, microseconds=microseconds, is_date=others.is_date or flags)
+
+
+def _from_iso(texts: pa.Array | pa.ChunkedArray) -> Times | None:
+    """Texts that all have a zone, or that all lack one."""
+    first = pc.first(texts).as_py()
+    has_zone = first is not None and re.search(_HAS_ZONE, first)
+    if has_zone and "00:00" in first and pc.all(pc.match_substring_regex(texts, "[ T]00:00")).as_py():
+        return None
+    stamps = texts.cast(pa.timestamp("us", "UTC" if has_zone else None))
+    microseconds = stamps.cast(pa.int64()).fill_null(NO_TIME).to_numpy()
+    return Times(microseconds, "dates and times", UTC if has_zone else None, _are_all_midnight(microseconds))
 
 
 def _from_datetimes(stamps: pd.DatetimeIndex) -> Times:
@@ -215,17 +236,17 @@ def _parse_as(texts: pd.Series, form: str) -> np.ndarray:
     return pd.DatetimeIndex(pd.to_datetime(texts, format=form, errors="coerce", utc=True)).as_unit("us").asi8
 
 
-def on_one_clock(times: Times, index_times: Times | None) -> tuple[np.ndarray, np.ndarray | None]:
+def on_one_clock(times: Times, index_times: Times | None) -> Clock:
     """The events' times and the rows' index times, such that one can be subtracted from the other."""
     if (times.microseconds == NO_TIME).all():
-        return times.microseconds, None
+        return Clock(times.microseconds)
     if index_times is None:
         if times.kind != "offsets":
             raise ValueError(
                 "The events have dates and times, so each row needs one to measure them from. "
                 "Name the table's column as index_time, such as the time of admission."
             )
-        return times.microseconds, None
+        return Clock(times.microseconds)
     if times.kind != index_times.kind:
         raise ValueError(
             f"time holds {times.kind}, and index_time holds {index_times.kind}. Give both in one way, or "
@@ -238,7 +259,7 @@ def on_one_clock(times: Times, index_times: Times | None) -> tuple[np.ndarray, n
             f"{zoned} has a time zone and {naive} has none, so they could be hours apart. "
             f"State the zone of {naive} with Series.dt.tz_localize."
         )
-    return (
+    return Clock(
         times.at_days_end().with_dates_in(times.zone or zone).microseconds,
         index_times.with_dates_in(zone).microseconds,
     )
