@@ -1,5 +1,4 @@
 import gzip
-import io
 import json
 
 import pandas as pd
@@ -9,7 +8,7 @@ from hypothesis import strategies as st
 
 import skmedtx as mt
 from skmedtx._utils._events._items import Item
-from skmedtx.io._health_records._fhir._files import _GuardedFile
+from skmedtx.io._health_records._fhir import _files
 from tests.io.health_records import events_of
 
 INDEX_TIME = pd.Series(pd.Timestamp("2030-05-10 12:00", tz="UTC"), ["p1"])
@@ -150,6 +149,10 @@ def test_what_did_not_happen_or_identifies_is_left_out(read, void):
             1,
         ),
         (observation(effectiveDateTime=None, issued=MORNING), -3),
+        (observation(issued="2030-05-10T11:30:00Z"), -3),
+        (observation(issued="2030-05-10T14:00:00Z"), 2),
+        (observation(issued="2030-06-01T12:00:00Z"), 22 * 24),
+        (observation(issued="2033-01-01T00:00:00Z"), -3),
         (
             drug(
                 "MedicationAdministration",
@@ -161,7 +164,7 @@ def test_what_did_not_happen_or_identifies_is_left_out(read, void):
     ],
 )
 def test_an_event_counts_from_when_it_was_surely_known(read, resource, hours):
-    assert [time for _, time, _ in events_of(read(resource))] == [hours]
+    assert events_of(read(resource))[0][1] == hours
 
 
 def test_references_are_followed(tmp_path):
@@ -183,8 +186,8 @@ def test_references_are_followed(tmp_path):
     items = [item for item, *_ in events_of(mt.read_fhir(tmp_path, index_time=INDEX_TIME))]
     assert [(item.label, item.specimen) for item in items] == [
         ("Sodium", "Urine"),
-        ("warfarin", ""),
         ("Type 2 diabetes", ""),
+        ("warfarin", ""),
     ]
 
 
@@ -202,7 +205,9 @@ def test_the_latest_version_of_a_resource_counts_once(read):
     [
         ("a.ndjson", lines([PATIENT, observation()])[:-9], "cut short"),
         ("a.json", json.dumps(bundle([PATIENT, observation()]))[:-9], "cut short"),
+        ("a.json", '{"resourceType": "Bundle", "entry": [{"resource": ' * 12 + "{}" + "}]}" * 12, "nested"),
         ("a.json", "[" * 10**6, "nested"),
+        ("a.ndjson", lines([PATIENT, condition(recordedDate=None, onsetDateTime="Example")]), "date"),
         ("a.ndjson", "[" * 10**6, "nested"),
         ("a.ndjson.gz", lines([PATIENT]), "gzip"),
         ("a.ndjson", lines([PATIENT, observation(**quantity("Example", "g"))]), "doesn't allow"),
@@ -218,22 +223,85 @@ def test_a_bad_file_names_its_cause_and_no_patient(tmp_path, name, content, mess
     assert "Example" not in str(error.value)
 
 
-def test_a_scanned_document_in_a_bundle_reaches_the_parser_in_few_pieces(tmp_path):
-    content = json.dumps(bundle([PATIENT, {"resourceType": "Binary", "data": "A" * 10**6}, observation()]))
-    file = _GuardedFile(io.BytesIO(content.encode()))
-    pieces = list(iter(lambda: file.read(2048), b""))
-    assert len(pieces) <= 3
-    assert b"".join(pieces) == content.encode()
-    (tmp_path / "a.json").write_text(content)
+@pytest.mark.parametrize(
+    ("name", "limit"),
+    [("a.ndjson", "_LONGEST_LINE"), ("a.json", "_LARGEST_BUNDLE"), ("a.json.gz", "_LARGEST_BUNDLE")],
+)
+def test_a_scanned_document_is_passed_over_unless_it_is_past_the_limit(tmp_path, monkeypatch, name, limit):
+    resources = [PATIENT, {"resourceType": "Binary", "data": 'A"[' * 10**6}, observation()]
+    content = json.dumps(bundle(resources)).encode()
+    (tmp_path / name).write_bytes(gzip.compress(content, 1) if name.endswith("gz") else content)
     assert len(events_of(mt.read_fhir(tmp_path, index_time=INDEX_TIME))) == 1
+    monkeypatch.setattr(_files, limit, 10**6)
+    with pytest.raises(ValueError, match="limit"):
+        mt.read_fhir(tmp_path, index_time=INDEX_TIME)
 
 
-def test_a_subject_that_cannot_be_followed_is_counted(read):
-    with pytest.warns(mt.DataWarning, match="2 resources"):
-        read(
+def test_a_subject_may_be_the_identifier_of_one_patient(read):
+    own, shared = {"system": "urn:mrn", "value": "7"}, {"system": "urn:family", "value": "7"}
+    with pytest.warns(mt.DataWarning, match="3 resources"):
+        table = read(
+            PATIENT | {"identifier": [own, shared]},
+            PATIENT | {"id": "twin", "identifier": [shared]},
+            observation(subject={"identifier": own}),
+            condition(subject={"reference": "Patient?identifier=urn:mrn%7C7"}),
+            observation(subject={"identifier": shared}),
             observation(subject={"identifier": {"value": "7"}}),
-            condition(subject={"reference": "Patient?identifier=7"}),
+            observation(subject=None),
         )
+    assert len(events_of(table)) == 2
+
+
+def test_a_diagnosis_with_no_date_of_record_counts_once_it_was_surely_coded(read):
+    def undated(name, **elements):
+        return condition(code={"text": name}, recordedDate=None, onsetDateTime="2030-05-01", **elements)
+
+    asserted = {
+        "url": "http://hl7.org/fhir/StructureDefinition/condition-assertedDate",
+        "valueDateTime": MORNING,
+    }
+    table = read(
+        undated("alone"),
+        undated("asserted", extension=[asserted]),
+        undated("in a stay", encounter={"reference": "Encounter/ended"}),
+        undated("in an open stay", encounter={"reference": "Encounter/open"}),
+        about("Encounter", id="ended", period={"start": MORNING, "end": "2030-05-12T12:00:00Z"}),
+        about("Encounter", id="open", period={"start": MORNING}),
+    )
+    found = {item.label: hours / 24 for item, hours, _ in events_of(table)}
+    assert found == {"alone": 21.5, "asserted": -0.125, "in a stay": 2, "in an open stay": 30.5}
+
+
+def bounded(**bounds):
+    return drug(authoredOn="2030-05-01", status="active", dosageInstruction=[{"timing": {"repeat": bounds}}])
+
+
+def supplied(**more):
+    supply = {"expectedSupplyDuration": {"value": 7, "code": "d"}, **more}
+    return drug(authoredOn="2030-05-01", dispenseRequest=supply)
+
+
+def stated(status, **period):
+    elements = {"effectiveDateTime": None, "effectivePeriod": period, "dateAsserted": "2030-05-10"}
+    return drug("MedicationStatement", status=status, **elements)
+
+
+@pytest.mark.parametrize(
+    ("resource", "is_taken"),
+    [
+        (drug(authoredOn="2030-05-01", status="active"), False),
+        (bounded(boundsPeriod={"start": "2030-05-01"}), True),
+        (bounded(boundsPeriod={"start": "2030-05-01"}) | {"status": "completed"}, False),
+        (bounded(boundsPeriod={"end": "2030-05-09"}), False),
+        (bounded(boundsDuration={"value": 2, "code": "wk"}), True),
+        (supplied(), False),
+        (supplied(numberOfRepeatsAllowed=1), True),
+        (stated("completed", start="2020", end="2021"), False),
+        (stated("active", start="2020"), True),
+    ],
+)
+def test_a_medicine_counts_while_it_is_taken(read, resource, is_taken):
+    assert any(0 <= hours <= 24 for _, hours, _ in events_of(read(resource))) == is_taken
 
 
 def test_the_coding_that_states_most_is_kept(read):
@@ -256,7 +324,7 @@ _JSON = st.recursive(
 )
 
 
-@given(st.sampled_from([*observation(), "component", "specimen", "meta", "id"]), _JSON)
+@given(st.sampled_from([*observation(), "component", "specimen", "meta", "id", "issued"]), _JSON)
 def test_any_element_gives_a_table_or_a_value_error(tmp_path_factory, element, value):
     path = tmp_path_factory.mktemp("fhir") / "a.ndjson"
     path.write_text(lines([PATIENT, observation() | {element: value}]))

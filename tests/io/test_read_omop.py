@@ -1,3 +1,5 @@
+import pickle
+
 import pandas as pd
 import pytest
 import sqlalchemy
@@ -56,6 +58,7 @@ def cdm(**tables):
                 "condition_concept_id": 11,
                 "condition_source_concept_id": 12,
                 "condition_start_date": "2030-05-09",
+                "condition_type_concept_id": 32840,
             }
         ),
         "drug_exposure": pd.DataFrame(
@@ -184,7 +187,9 @@ def test_a_diagnosis_at_midnight_is_not_known_that_morning(read):
     rows = pd.DataFrame(
         {"person_id": 2, "condition_concept_id": [11, 12], "condition_start_datetime": starts}
     )
-    found = events_of(read(condition_occurrence=rows, measurement=None))
+    found = events_of(
+        read(condition_occurrence=rows.assign(condition_type_concept_id=32840), measurement=None)
+    )
     assert [hours for _, hours, _ in found] == [-3, 12]
 
 
@@ -192,17 +197,45 @@ def test_a_diagnosis_counts_from_its_visits_end_unless_recorded_earlier(read):
     rows = pd.DataFrame(
         {
             "person_id": 2,
-            "condition_source_value": ["coded", "admission", "listed", "no visit"],
-            "condition_start_date": "2030-05-08",
-            "visit_occurrence_id": [7, 7, 7, None],
-            "condition_status_concept_id": [0, 32890, 0, 0],
-            "condition_type_concept_id": [0, 0, 32840, 0],
+            "condition_source_value": ["coded", "admission", "listed", "in a stay", "open stay", "no visit"],
+            "condition_start_date": ["2030-05-08"] * 5 + ["2030-05-02"],
+            "visit_occurrence_id": [7, 7, 7, None, 9, None],
+            "condition_status_concept_id": [0, 32890, 0, 0, 0, 0],
+            "condition_type_concept_id": [0, 0, 32840, 0, 0, 0],
         }
     )
-    visits = pd.DataFrame({"person_id": [2], "visit_occurrence_id": 7, "visit_end_date": "2030-05-12"})
-    table = read(condition_occurrence=rows, visit_occurrence=visits, measurement=None)
-    found = {item.label: hours for item, hours, _ in events_of(table)}
-    assert found == {"coded": 60, "admission": -36, "listed": -36, "no visit": -36}
+    visits = pd.DataFrame(
+        [
+            (2, 6, "2030-04-01", "2030-04-03"),
+            (2, 7, "2030-05-07", "2030-05-12"),
+            (2, 8, "2030-05-08", "2030-05-08"),
+            (2, 9, "2030-05-08", None),
+            (1, 10, "2030-05-01", "2030-05-03"),
+        ],
+        columns=["person_id", "visit_occurrence_id", "visit_start_date", "visit_end_date"],
+    )
+
+    def days(**tables):
+        table = read(condition_occurrence=rows, measurement=None, **tables)
+        found = {item.label: hours / 24 for item, hours, _ in events_of(table)}
+        return [found[label] for label in rows["condition_source_value"]]
+
+    assert days() == [28.5, -1.5, -1.5, 28.5, 28.5, 22.5]
+    assert days(visit_occurrence=visits) == [2.5, -1.5, -1.5, 2.5, 2.5, 22.5]
+
+
+def test_a_coders_code_among_the_observations_is_a_diagnosis(read):
+    rows = pd.DataFrame(
+        {"person_id": [2], "observation_date": "2030-05-10", "observation_source_value": "Z86.73"}
+    )
+    ((item, hours, _),) = events_of(read(observation=rows, measurement=None))
+    assert (item.code, item.kind, hours / 24) == ("Z86.73", "fact", 30.5)
+
+
+def test_a_medicine_counts_until_its_end(read):
+    drugs = cdm()["drug_exposure"].assign(drug_exposure_start_date="2030-05-01")
+    table = read(drug_exposure=drugs.assign(drug_exposure_end_date="2030-05-20"), condition_occurrence=None)
+    assert [hours / 24 for _, hours, _ in events_of(table, 1)] == [-8.5, 0, 10.5]
 
 
 def test_no_address_or_free_text_is_kept(read):
@@ -219,6 +252,7 @@ def test_no_address_or_free_text_is_kept(read):
     table = read(observation=observations, measurement=None)
     assert [value for *_, value in events_of(table)] == ["negative", "Detected"]
     assert "Example" not in table.to_csv()
+    assert b"address" not in pickle.dumps(table)
 
 
 def test_an_infant_with_only_a_year_of_birth_has_no_age(read):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -102,6 +103,14 @@ class EventLists:
         """The same rows, with only the flagged events."""
         positions = np.flatnonzero(is_kept)
         return self.take(positions, np.searchsorted(positions, self.offsets))
+
+    def without_unused_items(self) -> Self:
+        """The same events, without the labels of any that were left out."""
+        is_used = count_codes(self.codes, len(self.items)) > 0
+        if is_used.all():
+            return self
+        codes = np.cumsum(is_used, dtype=np.int32)[self.codes] - 1
+        return replace(self, codes=codes, items=list(compress(self.items, is_used)))
 
     def in_rows(self, rows: np.ndarray, n_rows: int) -> Self:
         """The events, each moved to its row, or left out if that is -1. They keep their order."""

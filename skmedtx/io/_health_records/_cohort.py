@@ -1,16 +1,21 @@
 """The people who were asked for, as a table with their sex, age and events."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from skmedtx.harmonize._events._attaching._attach import attach_events
-from skmedtx.harmonize._events._attaching._times import DAY, NO_TIME, read_times
+from skmedtx._utils._events._column import EVENTS
+from skmedtx._utils._events._lists import EventLists
+from skmedtx.harmonize._events._attaching._cells import EventCells
+from skmedtx.harmonize._events._attaching._gathering import Clocks, gather
+from skmedtx.harmonize._events._attaching._keys import Keys
+from skmedtx.harmonize._events._attaching._times import DAY, NO_TIME, Times, on_one_clock, read_times
 
-# The columns of a table of facts. A table of readings also has "value", "unit" and "specimen".
-FACT_COLUMNS = ["person", "time", "label", "system", "code"]
-READING_COLUMNS = [*FACT_COLUMNS, "value", "unit", "specimen"]
+# Where nothing says when a diagnosis was recorded, it counts from this long after its start. Nearly every
+# stay is over by then, so a code given at discharge is not seen at admission.
+DAYS_TO_BE_CODED = 30
 
 _DAYS_IN_YEAR = 365.25
 _MIDDLE_OF_YEAR = 7  # July
@@ -21,12 +26,14 @@ _ERROR_WITHOUT_DAY = 0.05
 _LARGEST_RELATIVE_ERROR = 0.25  # an infant's age needs more than the year of birth
 
 
-class Records(NamedTuple):
-    """What a reader found. "person" holds the same keys in all three."""
+class Events(NamedTuple):
+    """Some events that a reader found. The times are those of `attach_events`."""
 
-    people: pd.DataFrame  # indexed by key, with "sex", and the "year", "month" and "day" of birth
-    readings: pd.DataFrame
-    facts: pd.DataFrame
+    people: np.ndarray  # the key of each event's person
+    cells: EventCells
+    time: Times
+    known: Times | None = None
+    end: Times | None = None
 
 
 def check_index_time(index_time: object) -> None:
@@ -55,33 +62,42 @@ def check_all_found(keys: pd.Index, found: pd.Index, where: str) -> None:
         )
 
 
-def make_table(index_time: pd.Series, keys: pd.Index, records: Records) -> pd.DataFrame:
-    """A row for each entry of `index_time`, whose people have these `keys` in the records."""
-    people = records.people.loc[keys]
-    table = pd.DataFrame(
-        {
-            "person": keys,
-            "index_time": index_time.array,
-            "sex": people["sex"].array,
-            "age": _ages(people, index_time),
-            "age_unit": "year",  # so that newborns' ages are not taken for days
-        }
-    )
-    common = {"on": "person", "time": "time", "index_time": "index_time", "item": "label"}
-    coded = {**common, "code": "code", "system": "system"}
-    table = attach_events(table, records.readings, value="value", unit="unit", specimen="specimen", **coded)
-    table = attach_events(table, records.facts, **coded)
-    return table.drop(columns=["person", "index_time"]).set_axis(index_time.index)
+def make_table(
+    index_time: pd.Series, keys: pd.Index, people: pd.DataFrame, found: Iterable[Events]
+) -> pd.DataFrame:
+    """A row for each entry of `index_time`, whose people have these `keys`.
+
+    `people` is indexed by key, and has "sex", and the "year", "month" and "day" of birth.
+    """
+    index_times = read_times(index_time, "index_time", None)
+    of_rows, distinct = keys.factorize()
+    lists = EventLists.empty(len(keys))
+    for events in found:
+        time = on_one_clock(events.time, index_times)
+        known, end = (
+            on_one_clock(each, index_times) if each else None for each in (events.known, events.end)
+        )
+        matched = Keys(of_rows, distinct.get_indexer(events.people).astype(np.int32), len(distinct))
+        own = gather([events.cells], matched, Clocks(time, known, end))
+        lists = lists.followed_by(own.without_unused_items())
+    people = people.loc[keys]
+    columns = {
+        "sex": people["sex"].array,
+        "age": _ages(people, index_times),
+        "age_unit": "year",  # so that newborns' ages are not taken for days
+        EVENTS: lists.to_column(),
+    }
+    return pd.DataFrame(columns, index_time.index.copy(), copy=False)
 
 
-def _ages(people: pd.DataFrame, index_time: pd.Series) -> np.ndarray:
+def _ages(people: pd.DataFrame, index_times: Times) -> np.ndarray:
     """Each person's age in years at their index time, unless their birth date is too rough to tell."""
     birth = people[["year", "month", "day"]].astype(float)
     has_month = birth["month"].notna().to_numpy()
     has_day = has_month & birth["day"].notna().to_numpy()
     birth["day"] = np.select([has_day, has_month], [birth["day"], _MIDDLE_OF_MONTH], 1)
     born = pd.to_datetime(birth.fillna({"month": _MIDDLE_OF_YEAR}), errors="coerce")
-    then = read_times(index_time, "index_time", None).microseconds.view("M8[us]")
+    then = index_times.microseconds.view("M8[us]")
     ages = (then - born.to_numpy("M8[us]")) / np.timedelta64(DAY, "us") / _DAYS_IN_YEAR
 
     error = np.select([has_day, has_month], [0.0, _ERROR_WITHOUT_DAY], _ERROR_WITHOUT_MONTH)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from skmedtx._utils._events._items import Item, Kind
 from skmedtx.clinical._labels._words import label_words, stems
 from skmedtx.clinical._parsing._answers import yes_or_no
 from skmedtx.clinical._parsing._numbers import read_number
@@ -34,12 +35,22 @@ _IDENTIFYING_PHRASE = re.compile(
 )
 
 
+_standard_system = lru_cache(maxsize=256)(find_system)
+
+
 class Coding(NamedTuple):
     """One way in which a record names something. What it doesn't say is empty."""
 
     label: str = ""
     system: str = ""
     code: str = ""
+
+
+def as_item(coding: Coding, kind: Kind = "value", unit: str = "", specimen: str = "") -> Item:
+    """What an event is of. A system that is not known keeps its own name."""
+    label, system, code = (text.strip() for text in coding)
+    system = (_standard_system(system) or system) if code else ""
+    return Item(label, unit.strip(), specimen.strip(), code, system, kind)
 
 
 def best_coding(codings: Iterable[Coding]) -> Coding:
@@ -49,7 +60,7 @@ def best_coding(codings: Iterable[Coding]) -> Coding:
 
 @lru_cache(maxsize=65536)
 def _rank(coding: Coding) -> tuple[int, bool]:
-    system = find_system(coding.system)
+    system = _standard_system(coding.system)
     n_concepts = len(concepts_of_code(system, coding.code)) if system else 0
     return -n_concepts, system is None
 

@@ -116,7 +116,7 @@ def _long(events: pd.DataFrame, layout: Layout, labels: Labels) -> EventCells:
 
 
 def as_cells(codes: np.ndarray, items: Sequence[Item], values: Values | None) -> EventCells:
-    """Lines whose `codes` are positions in `items`, which may repeat or have no name. Facts have no values."""
+    """Lines whose `codes` are positions in `items`, which may repeat or have no name. Facts lack values."""
     code_of: dict[str, int] = {}
     renumbered = [
         code_of.setdefault(item.to_text(), len(code_of)) if item.name else NO_ITEM for item in items

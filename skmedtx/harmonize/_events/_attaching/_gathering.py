@@ -13,6 +13,8 @@ from skmedtx.harmonize._events._attaching._cells import NO_ITEM, EventCells
 from skmedtx.harmonize._events._attaching._keys import Keys
 from skmedtx.harmonize._events._attaching._times import DAY, NO_TIME, Clock
 
+_NO_END = 10 * 365 * DAY  # after the index time; a later end, such as 9999-12-31, only says that it goes on
+
 
 class Clocks(NamedTuple):
     """When each event happened and, if that is stated, when it was recorded and when it ended."""
@@ -34,11 +36,12 @@ def gather(parts: Sequence[EventCells], keys: Keys, clocks: Clocks) -> EventList
     _warn_of_left_out(left_out, len(is_placed))
 
     lists = _in_rows(parts, are_kept, keys, clocks.time)
-    if clocks.known is None and clocks.end is None:
+    others = [clock if clock and clock.has_times else None for clock in (clocks.known, clocks.end)]
+    if not any(others):
         return lists
     known, ends = (
         np.full(len(lists), NO_TIME) if clock is None else _in_rows(parts, are_kept, keys, clock).times
-        for clock in (clocks.known, clocks.end)
+        for clock in others
     )
     return _as_known(lists, known, ends)
 
@@ -84,7 +87,7 @@ def _as_known(lists: EventLists, known: np.ndarray, ends: np.ndarray) -> EventLi
     has_end = ends != NO_TIME
     # A day's leeway, since a bare date counts as that day's end.
     was_over = has_end & (starts > lists.times) & (ends < starts - DAY)
-    chosen = [~was_over, (starts < 0) & (ends > 0), has_end & (ends > starts)]
+    chosen = [~was_over, (starts < 0) & (ends > 0), (ends > starts) & (ends < _NO_END)]
     positions = np.concatenate([np.flatnonzero(flags) for flags in chosen])
     times = np.concatenate([starts[chosen[0]], np.zeros(chosen[1].sum(), np.int64), ends[chosen[2]]])
 

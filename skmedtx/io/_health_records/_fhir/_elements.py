@@ -2,50 +2,35 @@
 
 import calendar
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from datetime import date, timedelta
+from functools import lru_cache
 
-from skmedtx.io._health_records._fhir._files import Json
+from skmedtx.io._health_records._fhir._resources import Component, Concept, Observation, Quantity
 from skmedtx.io._health_records._items import Coding, best_coding, is_result
 
 _UCUM = "http://unitsofmeasure.org"
 _PARTIAL_DATE = re.compile(r"(\d{4})(?:-(\d\d))?")
+_DATE_LENGTH = len("2031-05-01")
 _DECEMBER = 12
+_DAYS_IN = {"d": 1, "day": 1, "days": 1, "wk": 7, "week": 7, "weeks": 7, "mo": 30, "month": 30, "months": 30}
 
 
-class Value(NamedTuple):
-    cell: float | str  # as a table would hold it
-    unit: str = ""
-
-
-def read_coding(concept: Json) -> Coding:
-    """A CodeableConcept's most telling coding. Its text, which people type, is only a last resort."""
-    codings = []
-    for coding in concept.get("coding", ()):
-        codings.append(Coding(coding.get("display", ""), coding.get("system", ""), coding.get("code", "")))
+@lru_cache(maxsize=65536)
+def read_coding(concept: Concept | None) -> Coding:
+    """A concept's most telling coding. Its text, which people type, is only a last resort."""
+    if concept is None:
+        return Coding()
+    codings = [
+        Coding(each.display or "", each.system or "", each.code or "") for each in concept.coding or ()
+    ]
     best = best_coding(codings)
-    return best._replace(label=best.label or concept.get("text", ""))
+    return best._replace(label=best.label or concept.text or "")
 
 
-def status_codes(concept: Json) -> set[str]:
-    return {coding.get("code") for coding in concept.get("coding", ())}
-
-
-def read_time(resource: Json, elements: Iterable[str], bound: str) -> str | None:
-    """The first of some elements that a resource has, as ISO text.
-
-    A period counts from its `bound`. A year or a month counts from its end, so as not to be seen early.
-    """
-    for element in elements:
-        time = resource.get(element)
-        if isinstance(time, dict):
-            time = time.get(bound) or time.get("start") or time.get("end")
-        if time:
-            return _completed(time)
-    return None
-
-
-def _completed(time: str) -> str:
+def read_time(time: str | None) -> str | None:
+    """As ISO text. A year or a month counts from its end, so as not to be seen early."""
+    if not time or len(time) >= _DATE_LENGTH:
+        return time or None
     partial = _PARTIAL_DATE.fullmatch(time)
     if partial is None:
         return time
@@ -53,29 +38,40 @@ def _completed(time: str) -> str:
     return f"{year:04}-{month:02}-{calendar.monthrange(year, month)[1]}"
 
 
-def read_value(part: Json) -> Value | None:
-    """The value[x] of an Observation or of one of its components. Free text is never kept."""
-    if "valueQuantity" in part:
-        return _read_quantity(part["valueQuantity"])
-    if "valueInteger" in part:
-        return Value(float(part["valueInteger"]))
-    if "valueBoolean" in part:
-        return Value("yes" if part["valueBoolean"] else "no")
-    answer = part.get("valueCodeableConcept", {})
-    if answer.get("coding"):
+def day_of(time: str) -> date:
+    """The date of what `read_time` gave."""
+    try:
+        return date.fromisoformat(time[:_DATE_LENGTH])
+    except ValueError:  # its own message quotes the text
+        raise ValueError("A resource has a date in a form that FHIR R4 doesn't allow.") from None
+
+
+def days_after(time: str, days: float) -> str:
+    return (day_of(time) + timedelta(days)).isoformat()
+
+
+def read_days(duration: Quantity | None) -> float:
+    """A duration's days, or 0 if it states none."""
+    if duration is None:
+        return 0
+    return (duration.value or 0) * _DAYS_IN.get(duration.code or duration.unit or "", 0)
+
+
+def read_value(part: Observation | Component) -> tuple[float | str | None, str]:
+    """A value[x] as a table would hold it, and its unit. Free text is never kept."""
+    quantity, answer = part.value_quantity, part.value_codeable_concept
+    if quantity is not None:
+        unit = quantity.code if quantity.system == _UCUM else quantity.unit
+        unit = unit or quantity.unit or quantity.code or ""
+        if quantity.comparator and quantity.value is not None:
+            return f"{quantity.comparator}{quantity.value!r}", unit
+        return quantity.value, unit
+    if part.value_integer is not None:
+        return part.value_integer, ""
+    if part.value_boolean is not None:
+        return "yes" if part.value_boolean else "no", ""
+    if answer and answer.coding:
         coding = read_coding(answer)
-        return Value(coding.label or coding.code)
-    text = answer.get("text") or part.get("valueString", "")
-    return Value(text) if is_result(text) else None
-
-
-def _read_quantity(quantity: Json) -> Value | None:
-    if quantity.get("value") is None:
-        return None
-    number = float(quantity["value"])
-    unit = quantity.get("unit") or quantity.get("code", "")
-    if quantity.get("system") == _UCUM:
-        unit = quantity.get("code") or unit
-    if quantity.get("comparator"):
-        return Value(f"{quantity['comparator']}{number!r}", unit)
-    return Value(number, unit)
+        return coding.label or coding.code, ""
+    text = (answer.text if answer else None) or part.value_string
+    return text if text and is_result(text) else None, ""

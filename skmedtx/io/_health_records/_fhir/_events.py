@@ -1,71 +1,181 @@
 """A clinical resource as readings or facts."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-from skmedtx.io._health_records._fhir._directory import Directory
-from skmedtx.io._health_records._fhir._elements import read_coding, read_time, read_value, status_codes
-from skmedtx.io._health_records._fhir._files import Json
-from skmedtx.io._health_records._items import is_identifying
+from msgspec import Struct
 
-Row = tuple[str | float | None, ...]  # in the order of READING_COLUMNS or FACT_COLUMNS
+from skmedtx.io._health_records._cohort import DAYS_TO_BE_CODED
+from skmedtx.io._health_records._fhir._directory import inner_coding
+from skmedtx.io._health_records._fhir._elements import (
+    day_of,
+    days_after,
+    read_coding,
+    read_days,
+    read_time,
+    read_value,
+)
+from skmedtx.io._health_records._fhir._resources import (
+    Component,
+    Concept,
+    Condition,
+    Dispensing,
+    Medication,
+    MedicationRequest,
+    MedicationStatement,
+    MedicationUse,
+    Observation,
+    Period,
+    Reference,
+    Specimen,
+)
+from skmedtx.io._health_records._items import Coding, is_identifying
+
+# A result that was issued later than this has the date of a copy into another system, and not of its report.
+_MOST_DAYS_TO_REPORT = 90
+_MONTH_LENGTH = len("2031-05")
+_NEVER = "2262-01-01"  # the end of a course that still runs
+_OVER = ("completed", "stopped")
+_UNCONFIRMED = frozenset({"entered-in-error", "refuted", "unconfirmed", "provisional", "differential"})
+_ASSERTED = "http://hl7.org/fhir/StructureDefinition/condition-assertedDate"
+_NO_PERIOD = Period()
 
 
-class _Rules(NamedTuple):
+class Reading(Struct, gc=False):
+    """Times are ISO text. A reference is followed once all the files are read."""
+
+    person: str
+    coding: Coding
+    value: float | str
+    unit: str
+    specimen: Coding | Reference | None
+    time: str | None
+    known: str | None
+
+
+class Fact(Struct, gc=False):
+    """The same, for a diagnosis or a medicine."""
+
+    person: str
+    coding: Coding | Reference
+    time: str | None
+    known: str | None = None
+    end: str | None = None
+    is_undated: bool = False  # nothing says when it was recorded, so `time` is only its onset
+    encounter: Reference | None = None
+
+
+def _readings(observation: Observation, person: str) -> list[Reading]:
+    if observation.focus or _public_coding(observation.code) is None:  # a focus is a fetus or a donor
+        return []
+    period = observation.effective_period or _NO_PERIOD
+    issued = read_time(observation.issued)
+    taken = observation.effective_date_time or observation.effective_instant or period.end or period.start
+    time = read_time(taken) or issued
+    if time and issued and time[:_MONTH_LENGTH] != issued[:_MONTH_LENGTH]:
+        issued = issued if (day_of(issued) - day_of(time)).days <= _MOST_DAYS_TO_REPORT else None
+    link = observation.specimen
+    specimen = link and (inner_coding(observation, link, Specimen) or link)
+
+    readings = []
+    parts: tuple[Observation | Component, ...] = (observation, *(observation.component or ()))
+    for part in parts:
+        value, unit = read_value(part)
+        coding = _public_coding(part.code)
+        if value is not None and coding is not None and not part.modifier_extension:
+            readings.append(Reading(person, coding, value, unit, specimen, time, issued))
+    return readings
+
+
+@lru_cache(maxsize=65536)
+def _public_coding(concept: Concept | None) -> Coding | None:
+    """None if it is of a name, an address or a number of a person."""
+    coding = read_coding(concept)
+    return None if is_identifying(coding.label) else coding
+
+
+def _diagnosis(condition: Condition, person: str) -> list[Fact]:
+    """It is known from when it was recorded, which can be years after its onset."""
+    status = condition.verification_status or Concept()
+    if _UNCONFIRMED.intersection(each.code for each in status.coding or ()):
+        return []
+    asserted = (each.value_date_time for each in condition.extension or () if each.url == _ASSERTED)
+    recorded = condition.recorded_date or next(asserted, None)
+    period = condition.onset_period or _NO_PERIOD
+    time = read_time(recorded or condition.onset_date_time or period.end or period.start)
+    return [
+        Fact(
+            person, read_coding(condition.code), time, is_undated=not recorded, encounter=condition.encounter
+        )
+    ]
+
+
+def coding_time(onset: str | None, encounter: Period) -> str | None:
+    """When a diagnosis with no date of record was surely known: after its encounter, or after a long stay."""
+    if encounter.end:
+        return read_time(encounter.end)
+    start = max(filter(None, (onset, read_time(encounter.start))), default=None)
+    return start and days_after(start, DAYS_TO_BE_CODED)
+
+
+def _prescription(request: MedicationRequest, person: str) -> list[Fact]:
+    if request.do_not_perform or request.intent in ("proposal", "option"):
+        return []
+    time = read_time(request.authored_on)
+    supply = request.dispense_request or Dispensing()
+    days = read_days(supply.expected_supply_duration) * (1 + (supply.number_of_repeats_allowed or 0))
+    ends = []
+    for dosage in request.dosage_instruction or ():
+        if dosage.timing and dosage.timing.repeat:
+            ends.append(_course_end(request, dosage.timing.repeat.bounds_period))
+            days = read_days(dosage.timing.repeat.bounds_duration) or days
+    end = max(filter(None, ends), default=days_after(time, days) if time and days else None)
+    return [Fact(person, _medicine(request), time, end=end)]
+
+
+def _statement(statement: MedicationStatement, person: str) -> list[Fact]:
+    period, asserted = statement.effective_period or _NO_PERIOD, read_time(statement.date_asserted)
+    start = read_time(statement.effective_date_time or period.start or period.end)
+    time = start if period.end else asserted or start
+    return [Fact(person, _medicine(statement), time, asserted, _course_end(statement, period))]
+
+
+def _administration(use: MedicationUse, person: str) -> list[Fact]:
+    period = use.effective_period or _NO_PERIOD
+    time = read_time(use.effective_date_time or period.start or period.end)
+    return [Fact(person, _medicine(use), time, end=_course_end(use, period))]
+
+
+def _course_end(use: MedicationUse, period: Period | None) -> str | None:
+    """In FHIR, a period with no end goes on."""
+    if period is None:
+        return None
+    is_running = period.start and use.status and use.status not in _OVER
+    return read_time(period.end) or (_NEVER if is_running else None)
+
+
+def _medicine(use: MedicationUse) -> Coding | Reference:
+    link = use.medication_reference
+    if link is None:
+        return read_coding(use.medication_codeable_concept)
+    return inner_coding(use, link, Medication) or link
+
+
+class Rules(NamedTuple):
     """How to read one type of resource."""
 
-    times: tuple[str, ...]  # the elements that can date it, the best first
-    void: frozenset[str]  # the statuses and intents under which it did not happen, or is not established
-    bound: str = "end"  # of a period, from which it is known
+    elements: type
+    read: Callable[[Any, str], list[Any]]
+    void: tuple[str, ...] = ()  # the statuses under which it did not happen
 
 
-_EFFECTIVE = ("effectiveDateTime", "effectiveInstant", "effectivePeriod")
-_RULES = {
-    "Observation": _Rules((*_EFFECTIVE, "issued"), frozenset({"entered-in-error", "cancelled"})),
-    # A diagnosis is known from when it was recorded, which can be years after its onset.
-    "Condition": _Rules(
-        ("recordedDate", "onsetDateTime", "onsetPeriod"),
-        frozenset({"entered-in-error", "refuted", "unconfirmed", "provisional", "differential"}),
+RULES = {
+    "Observation": Rules(Observation, _readings, ("entered-in-error", "cancelled")),
+    "Condition": Rules(Condition, _diagnosis),
+    "MedicationRequest": Rules(MedicationRequest, _prescription, ("entered-in-error", "cancelled", "draft")),
+    "MedicationStatement": Rules(
+        MedicationStatement, _statement, ("entered-in-error", "not-taken", "intended")
     ),
-    "MedicationRequest": _Rules(
-        ("authoredOn",), frozenset({"entered-in-error", "cancelled", "draft", "proposal", "option"})
-    ),
-    "MedicationStatement": _Rules(
-        ("dateAsserted", *_EFFECTIVE), frozenset({"entered-in-error", "not-taken", "intended"})
-    ),
-    # An infusion is known from its start. By its end, one that still ran at the index time would be absent.
-    "MedicationAdministration": _Rules(_EFFECTIVE, frozenset({"entered-in-error", "not-done"}), "start"),
+    "MedicationAdministration": Rules(MedicationUse, _administration, ("entered-in-error", "not-done")),
 }
-TYPES = tuple(_RULES)
-
-# With one of these, a resource is about someone else (a fetus, a donor), forbids its drug, or has its
-# meaning changed in a way that FHIR tells readers not to ignore.
-_DISQUALIFYING = ("focus", "doNotPerform", "modifierExtension")
-
-
-def read_events(resource: Json, person: str, directory: Directory) -> list[Row]:
-    """An Observation's readings, or another resource's one fact. A void resource has none."""
-    kind = resource["resourceType"]
-    rules = _RULES[kind]
-    stated = {resource.get("status"), resource.get("intent")}
-    stated |= status_codes(resource.get("verificationStatus", {}))
-    if stated & rules.void or any(map(resource.get, _DISQUALIFYING)):
-        return []
-    time = read_time(resource, rules.times, rules.bound)
-    if kind == "Observation":
-        return _readings(resource, person, time, directory.coding(resource, "specimen").label)
-    if "medicationReference" in resource:
-        return [(person, time, *directory.coding(resource, "medicationReference"))]
-    concept = resource.get("medicationCodeableConcept") or resource.get("code", {})
-    return [(person, time, *read_coding(concept))]
-
-
-def _readings(observation: Json, person: str, time: str | None, specimen: str) -> list[Row]:
-    if is_identifying(read_coding(observation.get("code", {})).label):
-        return []
-    readings: list[Row] = []
-    for part in (observation, *observation.get("component", ())):
-        value = read_value(part)
-        coding = read_coding(part.get("code", {}))
-        if value and not is_identifying(coding.label) and not part.get("modifierExtension"):
-            readings.append((person, time, *coding, *value, specimen))
-    return readings

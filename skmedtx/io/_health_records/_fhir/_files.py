@@ -2,30 +2,32 @@
 
 import codecs
 import gzip
-import json
 import zlib
-from collections.abc import Collection, Iterator
-from functools import partial
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, cast
 
-import ijson
+from msgspec import DecodeError, Raw, ValidationError
+from msgspec.json import Decoder
 
-from skmedtx.io._files import UnreadableError
+from skmedtx.io._files import UnreadableError, check_size
+from skmedtx.io._health_records._fhir._resources import Head
 
-Json = dict[str, Any]
+# A resource's head, its JSON, and the URL by which others in its bundle refer to it.
+Entry = tuple[Head, Raw, str | None]
 
 _ENDINGS = (".json", ".ndjson", ".jsonl")
 _LONGEST_LINE = 100_000_000  # bytes; a resource with a scanned document inside has a few million
-_DEEPEST = 2000  # brackets; FHIR nests about twenty deep
-_BLOCK = 2048  # bytes that are parsed between checks of the depth
+_LARGEST_BUNDLE = 1_000_000_000  # bytes; one patient's whole record has up to a hundred million
+_DEEPEST_BUNDLE = 10  # bundles inside one another, each of which is scanned again
+_BLOCK = 1_048_576  # bytes
 
 
-class Entry(NamedTuple):
-    """A resource, and the URL by which others in its bundle refer to it."""
-
-    resource: Json
-    full_url: str = ""
+@cache
+def decoder(kind: type) -> Decoder[Any]:
+    """It also takes a number that is written in quotes."""
+    return Decoder(kind, strict=False)
 
 
 def find_files(path: Path) -> list[Path]:
@@ -44,81 +46,78 @@ def _ending(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def entries(path: Path, types: Collection[str]) -> Iterator[Entry]:
-    """A file's resources of some types, from inside any bundles too."""
+def why_unreadable(error: Exception) -> str:
+    """What one of `PARSING_ERRORS` says of a file. It quotes none of it."""
+    if isinstance(error, UnreadableError):
+        return str(error)
+    if isinstance(error, ValidationError):  # it names only types and elements
+        return f"it has an element of a type that FHIR R4 doesn't allow there. {error}."
+    if isinstance(error, DecodeError | UnicodeError):
+        return "it is not valid JSON in UTF-8. It may have been cut short."
+    if isinstance(error, RecursionError):
+        return "its JSON is nested too deeply."
+    if isinstance(error, ValueError | OverflowError):
+        return "it has a date in a form that FHIR R4 doesn't allow."
+    return "it is not a whole gzip file."
+
+
+PARSING_ERRORS = (
+    DecodeError,
+    ValueError,
+    OverflowError,
+    RecursionError,
+    EOFError,
+    gzip.BadGzipFile,
+    zlib.error,
+)
+
+
+def entries(path: Path) -> Iterator[Entry]:
+    """A file's resources, from inside any bundles too."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with cast(IO[bytes], opener(path, "rb")) as file:
-            for entry in _entries_of_file(file, _ending(path), types):
-                yield from _unbundled(entry, types)
-    except (ijson.JSONError, json.JSONDecodeError, UnicodeError):
-        # Not chained, as the parsers' messages quote the text.
-        raise UnreadableError("it is not valid JSON in UTF-8. It may have been cut short.") from None
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise UnreadableError("it is not a whole gzip file.") from None
-    except RecursionError:
-        raise UnreadableError("its JSON is nested too deeply.") from None
+    with cast(IO[bytes], opener(path, "rb")) as file:
+        for block in _blocks(file, path):
+            resources = decoder(Raw).decode_lines(block)
+            for head, resource in zip(decoder(Head).decode_lines(block), resources, strict=True):
+                if head.resource_type == "Bundle":
+                    yield from _unbundled(head, depth=1)
+                else:
+                    yield head, resource, None
 
 
-def _entries_of_file(file: IO[bytes], ending: str, types: Collection[str]) -> Iterator[Entry]:
-    start = len(codecs.BOM_UTF8) * (file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8)
-
-    def items(prefix: str) -> Iterator[Any]:
-        file.seek(start)
-        return ijson.items(_GuardedFile(file), prefix, use_float=True, multiple_values=True, buf_size=_BLOCK)
-
-    if ending != ".json":
-        file.seek(start)
-        yield from map(Entry, _lines(file, types))
-    elif next(items("resourceType"), None) == "Bundle":
-        yield from map(_as_entry, items("entry.item"))
-    else:
-        yield from map(Entry, items(""))
-
-
-def _lines(file: IO[bytes], types: Collection[str]) -> Iterator[Json]:
-    """The lines of NDJSON. One that doesn't mention any of the types is only checked for being whole."""
-    mentions = [f'"{name}"'.encode() for name in types]
-    for line in iter(partial(file.readline, _LONGEST_LINE), b""):
-        if len(line) == _LONGEST_LINE:
+def _blocks(file: IO[bytes], path: Path) -> Iterator[bytes | bytearray]:
+    """Some whole lines of NDJSON at a time, whatever the file is called, or else all of it."""
+    block = file.read(_BLOCK).removeprefix(codecs.BOM_UTF8)
+    first_line, newline, _ = block.partition(b"\n")
+    if _ending(path) == ".json" and not (newline and first_line.rstrip().endswith(b"}")):
+        check_size(path.stat().st_size, _LARGEST_BUNDLE)
+        yield _with_the_rest(block, file)
+        return
+    while block:
+        rest_of_line = file.readline(_LONGEST_LINE)
+        if len(rest_of_line) == _LONGEST_LINE:
             raise UnreadableError(f"it has a line past the limit of {_LONGEST_LINE:,} bytes.")
-        line = line.strip()
-        is_whole = line.startswith(b"{") and line.endswith(b"}")
-        if line and (not is_whole or any(mention in line for mention in mentions)):
-            yield json.loads(line)
+        yield block + rest_of_line
+        block = file.read(_BLOCK)
 
 
-def _as_entry(entry: Json) -> Entry:
-    return Entry(entry.get("resource", {}), entry.get("fullUrl", ""))
+def _with_the_rest(start: bytes, file: IO[bytes]) -> bytearray:
+    content = bytearray(start)
+    while block := file.read(_BLOCK):
+        content += block
+        if len(content) > _LARGEST_BUNDLE:
+            raise UnreadableError(f"it unpacks to more than the limit of {_LARGEST_BUNDLE:,} bytes.")
+    return content
 
 
-def _unbundled(entry: Entry, types: Collection[str]) -> Iterator[Entry]:
-    kind = entry.resource.get("resourceType")
-    if kind == "Bundle":
-        for inner in entry.resource.get("entry", ()):
-            yield from _unbundled(_as_entry(inner), types)
-    elif kind in types:
-        yield entry
-
-
-class _GuardedFile:
-    """A file that spares the streaming parser deep nesting and texts in pieces, which cost by the square."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._depth = file, 0
-
-    def read(self, size: int) -> bytes:
-        """A block, or all of a long text, which the parser would scan anew at each block."""
-        blocks = [self._read_block(size)]
-        while blocks[-1] and b'"' not in blocks[-1]:
-            if len(blocks) * size >= _LONGEST_LINE:
-                raise UnreadableError(f"it has a value past the limit of {_LONGEST_LINE:,} bytes.")
-            blocks.append(self._read_block(size))
-        return b"".join(blocks)
-
-    def _read_block(self, size: int) -> bytes:
-        block = self._file.read(size)
-        self._depth += block.count(b"{") + block.count(b"[") - block.count(b"}") - block.count(b"]")
-        if self._depth > _DEEPEST:
-            raise UnreadableError(f"its JSON is nested past the limit of {_DEEPEST:,} levels.")
-        return block
+def _unbundled(bundle: Head, depth: int) -> Iterator[Entry]:
+    if depth > _DEEPEST_BUNDLE:
+        raise UnreadableError(f"its bundles are nested past the limit of {_DEEPEST_BUNDLE} levels.")
+    for entry in bundle.entry or ():
+        if not entry.resource:  # such as a request to delete one
+            continue
+        head = decoder(Head).decode(entry.resource)
+        if head.resource_type == "Bundle":
+            yield from _unbundled(head, depth + 1)
+        else:
+            yield head, entry.resource, entry.full_url

@@ -2,38 +2,20 @@
 
 import os
 import warnings
-from collections.abc import Callable, Collection, Sequence
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 from tqdm.auto import tqdm
 
 from skmedtx.exceptions import DataWarning
-from skmedtx.io._files import UnreadableError
-from skmedtx.io._health_records._cohort import (
-    FACT_COLUMNS,
-    READING_COLUMNS,
-    Records,
-    check_all_found,
-    check_index_time,
-    make_table,
-)
-from skmedtx.io._health_records._fhir import _directory, _events
-from skmedtx.io._health_records._fhir._directory import Directory, Person, is_untraceable
-from skmedtx.io._health_records._fhir._events import Row, read_events
-from skmedtx.io._health_records._fhir._files import Entry, Json, entries, find_files
+from skmedtx.io._health_records._cohort import check_all_found, check_index_time, make_table
+from skmedtx.io._health_records._fhir._collecting import Collector
+from skmedtx.io._health_records._fhir._directory import Patients, Person
+from skmedtx.io._health_records._fhir._files import PARSING_ERRORS, Entry, entries, find_files, why_unreadable
 
 _SECONDS_BEFORE_PROGRESS = 5
-_NEVER_UPDATED = "1900-01-01"
-
-
-class _Version(NamedTuple):
-    """What one version of a resource gave."""
-
-    updated: datetime
-    rows: list[Row]
 
 
 def read_fhir(path: str | os.PathLike[str], *, index_time: pd.Series) -> pd.DataFrame:
@@ -41,7 +23,7 @@ def read_fhir(path: str | os.PathLike[str], *, index_time: pd.Series) -> pd.Data
 
     Observations and their components give readings. Conditions and medication requests, statements and
     administrations give facts. What was entered in error, refuted, unconfirmed or cancelled is left out.
-    The files are streamed, and no name, address or free text is kept.
+    NDJSON is streamed, and no name, address or free text is kept.
 
     Parameters
     ----------
@@ -60,68 +42,41 @@ def read_fhir(path: str | os.PathLike[str], *, index_time: pd.Series) -> pd.Data
     check_index_time(index_time)
     keys = index_time.index.astype(str).str.removeprefix("Patient/")
     files = find_files(Path(path).expanduser())
-    directory = Directory(keys)
-    _for_each_entry(files, _directory.TYPES, directory.add, "Finding patients")
-    people = pd.DataFrame(directory.people.values(), list(directory.people), list(Person._fields))
+    patients = Patients(keys.tolist())
+    collector = _collect(files, patients)
+    people = pd.DataFrame(patients.people.values(), list(patients.people), list(Person._fields))
     check_all_found(keys, people.index, "any Patient resource")
-    return make_table(index_time, keys, Records(people, *_read_all_events(files, directory)))
-
-
-def _read_all_events(files: Sequence[Path], directory: Directory) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The patients' readings and facts. Of a resource that several files hold, the latest version counts."""
-    observations: dict[object, _Version] = {}
-    others: dict[object, _Version] = {}
-    n_untraceable = 0
-
-    def add(entry: Entry) -> None:
-        nonlocal n_untraceable
-        resource = entry.resource
-        person = directory.subject(resource)
-        if person is None:
-            n_untraceable += is_untraceable(resource)
-            return
-        versions = observations if resource["resourceType"] == "Observation" else others
-        key = (person, resource["resourceType"], resource.get("id") or len(versions))
-        updated = _last_updated(resource)
-        if key not in versions or updated >= versions[key].updated:
-            versions[key] = _Version(updated, read_events(resource, person, directory))
-
-    _for_each_entry(files, _events.TYPES, add, "Reading events")
-    if n_untraceable:
+    if n_untraceable := collector.n_untraceable():
         message = (
-            f"{n_untraceable:,} resources are left out, as their subject is no reference such as "
-            "'Patient/7'. Identifiers and searches are not followed."
+            f"{n_untraceable:,} resources are left out, as their subject is neither a reference such as "
+            "'Patient/7' nor the identifier of one patient."
         )
-        warnings.warn(message, DataWarning, stacklevel=3)
-    return _as_frame(observations.values(), READING_COLUMNS), _as_frame(others.values(), FACT_COLUMNS)
+        warnings.warn(message, DataWarning, stacklevel=2)
+    return make_table(index_time, keys, people, collector.events())
 
 
-def _last_updated(resource: Json) -> datetime:
-    instant = datetime.fromisoformat(resource.get("meta", {}).get("lastUpdated") or _NEVER_UPDATED)
-    return instant.replace(tzinfo=instant.tzinfo or UTC)
+def _collect(files: Sequence[Path], patients: Patients) -> Collector:
+    """One pass is enough, unless some subjects could only be told once their Patient was read."""
+    collector = Collector(patients)
+    _read_each(files, collector.add, "Reading events")
+    if patients.has_searches:
+        _read_each(files, partial(_add_patients, patients), "Finding patients")
+    if patients.correct_owners():
+        collector = Collector(patients)
+        _read_each(files, collector.add, "Reading events")
+    return collector
 
 
-def _as_frame(versions: Collection[_Version], columns: Sequence[str]) -> pd.DataFrame:
-    rows: list[Row] = []
-    for version in versions:
-        rows += version.rows
-    return pd.DataFrame(rows, columns=columns)
+def _add_patients(patients: Patients, found: Iterable[Entry]) -> None:
+    for head, resource, full_url in found:
+        if head.resource_type == "Patient":
+            patients.add(resource, full_url)
 
 
-def _for_each_entry(
-    files: Sequence[Path], types: Collection[str], use: Callable[[Entry], None], title: str
-) -> None:
+def _read_each(files: Sequence[Path], use: Callable[[Iterable[Entry]], None], title: str) -> None:
     for file in tqdm(files, title, unit="file", delay=_SECONDS_BEFORE_PROGRESS, leave=False, disable=None):
-        n_read = 0
         try:
-            for entry in entries(file, types):
-                use(entry)
-                n_read += 1
-        except UnreadableError as error:
-            raise ValueError(f"Can't read {file}: {error}") from None
-        except (AttributeError, OverflowError, TypeError, ValueError):
+            use(entries(file))
+        except PARSING_ERRORS as error:
             # Not chained, as the cause may quote the patient's data.
-            raise ValueError(
-                f"Can't read {file}: after {n_read:,} resources of the types {list(types)}, "
-                "it has an element of a type that FHIR R4 doesn't allow there."
-            ) from None
+            raise ValueError(f"Can't read {file}: {why_unreadable(error)}") from None

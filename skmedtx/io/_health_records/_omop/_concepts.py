@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Self
 
-import pyarrow as pa
-
 from skmedtx.clinical._data import DATA, read_toml
 from skmedtx.clinical._standard_codes import code_in_label
+from skmedtx.harmonize._events._attaching._cells import combine
 from skmedtx.io._health_records._items import Coding, best_coding
-from skmedtx.io._health_records._omop._tables import Tables, whole_numbers
-
-NO_CONCEPT = 0  # the CDM's id for what was not mapped
+from skmedtx.io._health_records._omop._rows import NO_ID
+from skmedtx.io._health_records._omop._tables import Tables
 
 
 @cache
@@ -31,18 +29,18 @@ class Concepts:
     @classmethod
     def fetch(cls, tables: Tables, ids: Iterable[int]) -> Self:
         columns = ["concept_id", "concept_name", "vocabulary_id", "concept_code"]
-        rows = tables.fetch("concept", columns, "concept_id", sorted({*ids} - {NO_CONCEPT}))
+        rows = tables.fetch("concept", columns, "concept_id", sorted({*ids} - {NO_ID}))
         if rows is None:
             return cls({})
-        texts = rows.reindex(columns=columns).astype("string").fillna("")
-        found = whole_numbers(pa.array(texts.pop("concept_id"), pa.string())).to_pylist()
-        return cls(dict(zip(found, map(Coding._make, texts.itertuples(index=False)), strict=True)))
+        codes, texts = combine(list(map(rows.labels, columns[1:])), len(rows))
+        found = zip(rows.ids("concept_id").tolist(), codes.tolist(), strict=True)
+        return cls({concept_id: Coding(*texts[code]) for concept_id, code in found})
 
     def item(self, concept_id: int, source_concept_id: int, source_value: str) -> Coding:
         """What an event is of. The source's own ICD code often tells more than its standard concept."""
         codings = [self.codings[each] for each in (concept_id, source_concept_id) if each in self.codings]
         label = codings[0].label if codings else source_value
-        if concept_id != NO_CONCEPT and concept_id not in self.codings:
+        if concept_id != NO_ID and concept_id not in self.codings:
             codings.append(Coding(label, "omop", str(concept_id)))
         source_code = code_in_label(source_value)
         if source_code:

@@ -4,17 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
-from skmedtx.io._health_records._cohort import (
-    FACT_COLUMNS,
-    READING_COLUMNS,
-    Records,
-    check_all_found,
-    check_index_time,
-    make_table,
-)
-from skmedtx.io._health_records._omop._concepts import Concepts, known_ids
-from skmedtx.io._health_records._omop._events import DOMAINS, as_events, concept_ids, fetch_events, read_ids
+from skmedtx.io._health_records._cohort import check_all_found, check_index_time, make_table
+from skmedtx.io._health_records._omop._concepts import known_ids
+from skmedtx.io._health_records._omop._events import read_events
+from skmedtx.io._health_records._omop._rows import read_ids
 from skmedtx.io._health_records._omop._tables import Tables, open_tables
 
 _BIRTH = {"year_of_birth": "year", "month_of_birth": "month", "day_of_birth": "day"}
@@ -24,9 +19,10 @@ def read_omop(source: Any, *, index_time: pd.Series, db_schema: str | None = Non
     """Read some people's sex, age and events from an OMOP Common Data Model, version 5.3 or 5.4.
 
     MEASUREMENT and OBSERVATION give readings, and CONDITION_OCCURRENCE and DRUG_EXPOSURE give facts. Only
-    PERSON must be there. With CONCEPT, events get their names and standard codes. With VISIT_OCCURRENCE, a
-    diagnosis counts from its visit's end, unless it is an admission diagnosis or on the problem list. Only
-    the people who are asked for are fetched, and no name, address or free text is kept.
+    PERSON must be there. With CONCEPT, events get their names and standard codes. A diagnosis counts
+    from its visit's end, or 30 days after its start if no visit is known, unless it is an admission
+    diagnosis or on the problem list. Only the people who are asked for are fetched, and no name, address or
+    free text is kept.
 
     Parameters
     ----------
@@ -45,13 +41,16 @@ def read_omop(source: Any, *, index_time: pd.Series, db_schema: str | None = Non
         ``events``, as :func:`attach_events` gives it.
     """
     check_index_time(index_time)
-    keys = pd.Index(read_ids(index_time.index.to_series(), "The index of index_time, as person_id,"))
+    keys = pd.Index(
+        read_ids(
+            pa.array(index_time.index.astype(str), pa.string()), "The index of index_time, as person_id,"
+        )
+    )
     ids = keys.unique().tolist()
     with open_tables(source, db_schema) as tables:
         people = _read_people(tables, ids)
         check_all_found(keys, people.index, "the table person")
-        readings, facts = _read_events(tables, ids)
-    return make_table(index_time, keys, Records(people, readings, facts))
+        return make_table(index_time, keys, people, read_events(tables, ids))
 
 
 def _read_people(tables: Tables, ids: Sequence[int]) -> pd.DataFrame:
@@ -59,35 +58,10 @@ def _read_people(tables: Tables, ids: Sequence[int]) -> pd.DataFrame:
     rows = tables.fetch("person", columns, "person_id", ids)
     if rows is None:
         raise ValueError("The source has no table person. If it is in a schema of its own, give db_schema.")
-    rows = rows.reindex(columns=columns)
-    people = pd.DataFrame({name: read_ids(rows[label], f"person.{label}") for label, name in _BIRTH.items()})
+    people = pd.DataFrame({name: rows.ids(label) for label, name in _BIRTH.items()})
     people = people.where(people > 0)
-    genders = pd.Series(read_ids(rows["gender_concept_id"], "person.gender_concept_id"))
-    people["sex"] = genders.map(known_ids("genders"))
-    people.index = pd.Index(read_ids(rows["person_id"], "person.person_id"))
+    people["sex"] = pd.Series(rows.ids("gender_concept_id")).map(known_ids("genders"))
+    people.index = pd.Index(rows.ids("person_id"))
     if not people.index.is_unique:
         raise ValueError("The table person has more than one row for some person_id.")
     return people
-
-
-def _read_events(tables: Tables, ids: Sequence[int]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The people's readings, and their facts."""
-    fetched = {}
-    used: set[int] = set()
-    for domain in DOMAINS:
-        rows = fetch_events(tables, domain, ids)
-        if rows is not None and len(rows):
-            fetched[domain] = rows
-            used.update(concept_ids(rows))
-    concepts = Concepts.fetch(tables, used)
-    readings: list[pd.DataFrame] = []
-    facts: list[pd.DataFrame] = []
-    for domain, rows in fetched.items():
-        (readings if domain.has_values else facts).append(as_events(rows, domain, concepts))
-    return _stacked(readings, READING_COLUMNS), _stacked(facts, FACT_COLUMNS)
-
-
-def _stacked(parts: Sequence[pd.DataFrame], columns: Sequence[str]) -> pd.DataFrame:
-    if not parts:
-        return pd.DataFrame(columns=columns)
-    return pd.concat(parts, ignore_index=True).reindex(columns=columns)

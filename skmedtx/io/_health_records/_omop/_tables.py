@@ -7,26 +7,25 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
 from skmedtx._utils._extras import import_extra
+from skmedtx.io._health_records._omop._rows import Rows, whole_numbers
 
 _ENDINGS = (".parquet", ".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz")
 _SEPARATORS = ",\t;|"
 _LONGEST_HEADER = 65_536  # bytes; the widest CDM table has under a thousand
 _LONGEST_ROW = 4_194_304  # bytes. Files are read in blocks of this size.
-_MOST_DIGITS = 19  # of an id
 _IDS_IN_A_QUERY = 900  # Oracle takes 1,000 in a list, and older SQLite 999
 
 
 class Tables(Protocol):
     """The tables of one CDM. Names are in lower case, whatever case the source has."""
 
-    def fetch(self, table: str, columns: Sequence[str], key: str, ids: Sequence[int]) -> pd.DataFrame | None:
+    def fetch(self, table: str, columns: Sequence[str], key: str, ids: Sequence[int]) -> Rows | None:
         """Those of the `columns` that it has, in the rows whose `key` is in `ids`. None if it is absent."""
 
 
@@ -70,7 +69,7 @@ class _Folder:
             raise ValueError(f"{folder} is no folder. For a database, give a URL such as 'sqlite:///cdm.db'.")
         self._folder = folder
 
-    def fetch(self, table: str, columns: Sequence[str], key: str, ids: Sequence[int]) -> pd.DataFrame | None:
+    def fetch(self, table: str, columns: Sequence[str], key: str, ids: Sequence[int]) -> Rows | None:
         wanted = pa.array(ids, pa.int64())
         parts = []
         for path in self._files(table):
@@ -82,7 +81,7 @@ class _Folder:
                     f"Can't read {path}. It must be Parquet or UTF-8 text, with whole numbers in {key}, "
                     f"and rows of equal length and under {_LONGEST_ROW:,} bytes."
                 ) from None
-        return pd.concat(parts, ignore_index=True) if parts else None
+        return Rows(table, _joined(parts)) if parts else None
 
     def _files(self, table: str) -> list[Path]:
         names = {table, *(table + ending for ending in _ENDINGS)}
@@ -95,25 +94,25 @@ class _Folder:
         return found
 
 
-def _rows_of_file(path: Path, columns: Sequence[str], key: str, ids: pa.Array) -> pd.DataFrame:
+def _rows_of_file(path: Path, columns: Sequence[str], key: str, ids: pa.Array) -> pa.Table:
     """Read a file a block at a time, so that only the wanted rows are ever held."""
     open_file = _open_parquet if path.suffix.lower() == ".parquet" else _open_text
     names, batches = open_file(path, columns, key)
     kept = []
     for batch in batches:
         batch = batch.rename_columns([names[name] for name in batch.schema.names])
-        kept.append(batch.filter(pc.is_in(whole_numbers(batch[key]), ids)))
-    if not kept:
-        return pd.DataFrame(columns=list(names.values()))
-    return pa.Table.from_batches(kept).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+        keys = whole_numbers(batch[key])
+        batch, is_wanted = batch.drop_columns(key).append_column(key, keys), pc.is_in(keys, ids)
+        kept.append(batch if is_wanted.true_count == len(batch) else batch.filter(is_wanted))
+    return pa.Table.from_batches(kept) if kept else pa.table({name: [] for name in names.values()})
 
 
-def whole_numbers(ids: pa.Array) -> pa.Array:
-    """Ids as integers, exactly. Where some are missing pandas writes 7.0, and R writes 100000 as 1e+05."""
+def _joined(parts: Sequence[pa.Table]) -> pa.Table:
     try:
-        return ids.cast(pa.int64())
-    except pa.ArrowInvalid:
-        return pc.utf8_trim_whitespace(ids).cast(pa.decimal128(_MOST_DIGITS)).cast(pa.int64())
+        return pa.concat_tables(parts, promote_options="permissive")
+    except pa.ArrowException:  # a column has numbers in one part and text in another
+        schemas = (pa.schema(dict.fromkeys(part.column_names, pa.string())) for part in parts)
+        return pa.concat_tables(map(pa.Table.cast, parts, schemas), promote_options="permissive")
 
 
 def _open_parquet(
@@ -158,7 +157,7 @@ class _Database:
         names = [*inspector.get_table_names(db_schema), *inspector.get_view_names(db_schema)]
         self._names = {name.lower(): name for name in names}
 
-    def fetch(self, table: str, columns: Sequence[str], key: str, ids: Sequence[int]) -> pd.DataFrame | None:
+    def fetch(self, table: str, columns: Sequence[str], key: str, ids: Sequence[int]) -> Rows | None:
         if table not in self._names:
             return None
         sql = self._sql
@@ -172,4 +171,12 @@ class _Database:
         for start in range(0, len(ids), _IDS_IN_A_QUERY):
             some = ids[start : start + _IDS_IN_A_QUERY]
             rows += self._connection.execute(query.where(selected[key].in_(some))).all()
-        return pd.DataFrame(rows, columns=list(selected), dtype=object)
+        cells = zip(*rows, strict=True) if rows else [()] * len(selected)
+        return Rows(table, pa.table(list(map(_as_array, cells)), list(selected)))
+
+
+def _as_array(cells: Sequence[object]) -> pa.Array:
+    try:
+        return pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # SQLite lets a column hold numbers and text
+        return pa.array([None if cell is None else str(cell) for cell in cells])
