@@ -21,6 +21,8 @@ _FEW_ROWS = 5000  # past which the trees grow with the cube root of the rows
 _FEWEST_LEAVES = 6
 _MOST_LEAVES = 24
 _WIDE = 100  # columns
+_BIN_ROWS = 50_000  # that each column's 63 bins are placed by
+_WIDE_BIN_ROWS = 10_000  # or else placing them takes as long as a third of the trees
 _FEWEST_IN_LEAF = 10  # rows, so that no leaf tells of one patient
 _FEWEST_MISSING = 5  # values of a column, for its splits to learn where they go
 _LEAST_RISK = 1e-12
@@ -37,7 +39,6 @@ _SETTINGS = {
     "min_data_in_leaf": _FEWEST_IN_LEAF,
     "lambda_l2": 3.0,
     "max_bin": 63,
-    "bin_construct_sample_cnt": 50_000,
     "feature_pre_filter": False,
     "force_col_wise": True,
     "deterministic": True,
@@ -86,6 +87,7 @@ def _settings(n_rows: int, n_columns: int, n_threads: int) -> dict[str, Any]:
     """LightGBM's parameters for a table of this size."""
     leaves = np.clip(_FEWEST_LEAVES * np.cbrt(n_rows / _FEW_ROWS), _FEWEST_LEAVES, _MOST_LEAVES)
     settings = {**_SETTINGS, "num_leaves": int(leaves), "num_threads": n_threads}
+    settings["bin_construct_sample_cnt"] = _WIDE_BIN_ROWS if n_columns > _WIDE else _BIN_ROWS
     if n_rows > MANY_ROWS:
         return settings | _BOLD
     return settings | (_GENTLE_FOR_WIDE if n_columns > _WIDE else _GENTLE)

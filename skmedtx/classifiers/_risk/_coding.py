@@ -3,20 +3,23 @@
 A number, a flag or an ordered category is one column. Any other category has a column for each value.
 """
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from skmedtx._utils._cells import MISSING, Cells
+from skmedtx._utils._cells import MISSING, UNKNOWN, Cells
 from skmedtx._utils._record import TableRecord
 from skmedtx.classifiers._common._categories import common_values
 from skmedtx.clinical._directions import leading_concepts, sicker_direction, sickness_of_values
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._vocabulary import vocabulary
+from skmedtx.exceptions import DataWarning
 
 _LEADING_WEIGHT = 2
+_MOST_NAMED = 5  # fields in one warning
 _SIGNS = {"higher": 1.0, "lower": -1.0}
 
 
@@ -94,16 +97,33 @@ def encode(step: BaseEstimator, frame: pd.DataFrame, coding: Coding) -> np.ndarr
     for span, block in cells.blocks([coding[at].name for at in numbers]):
         columns[starts[numbers[span]]] = block
 
+    n_new = {}
     for at, field in enumerate(coding):
         if field.values is None:
             continue
         own = columns[starts[at] : starts[at + 1]]
-        # A new value counts among the rare ones. If there were none, it is taken as missing, with a warning.
-        read = cells.lookup if field.has_others else cells.codes
-        codes = read(field.name, field.values)
+        codes = cells.lookup(field.name, field.values)
+        # A new value counts among the rare ones. If there were none, it is taken as missing.
+        if not field.has_others and (is_new := codes == UNKNOWN).any():
+            n_new[field.name] = is_new.sum()
+            codes[is_new] = MISSING
         own[:] = codes if field.ordered else codes == np.arange(field.width)[:, None]
         own[:, codes == MISSING] = np.nan
+    if n_new:
+        _warn_of_new_values(cells.step, n_new)
     return columns
+
+
+def _warn_of_new_values(step: str, n_new: dict[str, int]) -> None:
+    """Warn once for all fields, as events can give hundreds."""
+    named = ", ".join(map(repr, list(n_new)[:_MOST_NAMED]))
+    if len(n_new) > _MOST_NAMED:
+        named += f" and {len(n_new) - _MOST_NAMED} more fields"
+    warnings.warn(
+        f"{step} takes {sum(n_new.values())} cells of {named} as missing, since their category is new to it.",
+        DataWarning,
+        stacklevel=2,
+    )
 
 
 def look_up(coding: Coding, record: TableRecord, *, directions: bool) -> Knowledge:

@@ -1,11 +1,13 @@
 """Piecewise linear curves, one for each column. Both the additive model and its terms have this form."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr
 
 from skmedtx._utils._compiled import compiled
+from skmedtx.classifiers._common._batches import slices
 
 N_KNOTS = 25
 # Knots run from the 1st centile to the 99th, and a curve is flat beyond them, so that a typo counts as no
@@ -16,6 +18,7 @@ _KNOT_LEVELS = ndtr(np.linspace(-_OUTER_SCORE, _OUTER_SCORE, N_KNOTS))
 # mostly 0 would have all its knots there.
 _MOST_SHARE = 0.25
 _MOST_ROWS = 50_000  # that knots are placed by; more would hardly move them
+_MOST_CELLS = 4_000_000  # of the curves that are read at once
 MISSING_SLOT = N_KNOTS
 
 
@@ -67,6 +70,15 @@ def read_curves(
     found: np.ndarray = np.empty((len(owners), columns.shape[1]), dtype)
     _interpolate(np.ascontiguousarray(columns), places, owners, np.ascontiguousarray(heights), found)
     return found
+
+
+def curves_in_spans(
+    columns: np.ndarray, places: np.ndarray, owners: np.ndarray, heights: np.ndarray, dtype: type = np.float64
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """`read_curves` for one span of the curves after another, so that they never take a table's room."""
+    n_curves = max(1, _MOST_CELLS // max(columns.shape[1], 1))
+    for span in slices(len(owners), n_curves):
+        yield span, read_curves(columns, places, owners[span], heights[span], dtype)
 
 
 @compiled()

@@ -8,7 +8,7 @@ from skmedtx.classifiers._risk._additive import fit_additive
 from skmedtx.classifiers._risk._blend import fit_blend
 from skmedtx.classifiers._risk._boosting import fit_boosted, no_trees
 from skmedtx.classifiers._risk._coding import Knowledge
-from skmedtx.classifiers._risk._curves import Knots, read_curves
+from skmedtx.classifiers._risk._curves import Knots, curves_in_spans
 from skmedtx.classifiers._risk._rows import Outcomes
 from skmedtx.classifiers._risk._trees import Trees
 
@@ -29,7 +29,10 @@ class RiskModel:
 
     def logits(self, columns: np.ndarray) -> np.ndarray:
         """The logit of each row of a table with shape (column, row)."""
-        return self.intercept + self._curves(columns).sum(axis=0) + self.trees.predict(columns)
+        logits = self.intercept + self.trees.predict(columns)
+        for _, curves in curves_in_spans(columns, self.places, np.arange(len(columns)), self.effects):
+            logits += curves.sum(axis=0)
+        return logits
 
     def baseline(self) -> float:
         """The logit of an average row."""
@@ -37,10 +40,10 @@ class RiskModel:
 
     def contributions(self, columns: np.ndarray) -> np.ndarray:
         """What each column adds to `baseline`, with shape (column, row)."""
-        return self._curves(columns) + self.trees.contributions(columns)
-
-    def _curves(self, columns: np.ndarray) -> np.ndarray:
-        return read_curves(columns, self.places, np.arange(len(columns)), self.effects)
+        parts = self.trees.contributions(columns)
+        for span, curves in curves_in_spans(columns, self.places, np.arange(len(columns)), self.effects):
+            parts[span] += curves
+        return parts
 
 
 @dataclass(frozen=True, eq=False)

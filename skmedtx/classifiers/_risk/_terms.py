@@ -7,7 +7,7 @@ from scipy.special import ndtri
 from sklearn.utils.extmath import randomized_svd
 
 from skmedtx.classifiers._risk._coding import Knowledge
-from skmedtx.classifiers._risk._curves import MISSING_SLOT, Knots, read_curves
+from skmedtx.classifiers._risk._curves import MISSING_SLOT, Knots, curves_in_spans, read_curves
 from skmedtx.classifiers._risk._rows import Outcomes
 
 # Where each kind's prior spread starts, in logits for a standard deviation of the field.
@@ -57,10 +57,12 @@ class Kind:
 
     def values(self, columns: np.ndarray, knots: Knots) -> np.ndarray:
         """The terms of a table, with shape (term, row)."""
-        curves = read_curves(columns, knots.places, self.owners, self.heights, np.float32)
         if self.mixing is None:
-            return curves
-        return self.mixing.astype(np.float32) @ curves
+            return read_curves(columns, knots.places, self.owners, self.heights, np.float32)
+        terms = np.zeros((self.n_terms, columns.shape[1]), np.float32)
+        for span, curves in curves_in_spans(columns, knots.places, self.owners, self.heights, np.float32):
+            terms += self.mixing[:, span].astype(np.float32) @ curves
+        return terms
 
     def add_effects(self, coef: np.ndarray, effects: np.ndarray) -> None:
         """Add the curves that these coefficients give to `effects`, with shape (column, knot + 1)."""
@@ -95,10 +97,11 @@ def _clear_columns(columns: np.ndarray, knots: Knots, scores: np.ndarray, outcom
     clear = np.zeros(len(columns), bool)
     if len(columns) <= _WIDE:
         return clear
-    terms = Kind(np.arange(len(columns)), _with_missing(scores), _SLOPE_SPREAD).values(columns, knots)
     errors = outcomes.weights * (outcomes.events - np.average(outcomes.events, weights=outcomes.weights))
-    terms *= errors
-    strength = _ratio(np.abs(terms.sum(axis=1)), np.sqrt(np.einsum("ij,ij->i", terms, terms)))
+    strength = np.empty(len(columns))
+    for span, terms in curves_in_spans(columns, knots.places, np.arange(len(columns)), _with_missing(scores)):
+        terms *= errors
+        strength[span] = _ratio(np.abs(terms.sum(axis=1)), np.sqrt(np.einsum("ij,ij->i", terms, terms)))
     strongest = np.argsort(-strength)[:_MOST_CLEAR]
     clear[strongest] = strength[strongest] > -ndtri(_FALSE_ALARMS / 2 / len(columns))
     return clear
@@ -184,7 +187,7 @@ def _reduced(kind: Kind, columns: np.ndarray, knots: Knots, rng: np.random.Rando
     if kind.mixing is not None or len(kind.owners) <= _MOST_TERMS:
         return kind
     rows = rng.permutation(columns.shape[1])[:_COMPONENT_ROWS]
-    sample = kind.values(columns[:, rows], knots)
+    sample = kind.values(columns.take(rows, axis=1), knots)
     components, _, _ = randomized_svd(sample, _MOST_TERMS, n_iter=1, random_state=rng)
     return replace(kind, mixing=components.T)
 
