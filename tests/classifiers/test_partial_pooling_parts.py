@@ -24,7 +24,7 @@ def terms_of(*sources):
     """The scaled values of one column, for each source."""
     column = np.concatenate(sources)[:, None].astype(float)
     rows = np.split(np.arange(len(column)), np.cumsum([len(source) for source in sources])[:-1])
-    terms = standardise(column, fit_design(column, rows))[:, 0]
+    terms = standardise(column, fit_design(column, np.array([0]), rows))[:, 0]
     return [terms[own] for own in rows]
 
 
@@ -38,7 +38,7 @@ def outcomes(risks, labels, terms=None):
 )
 def test_three_to_eight_whole_numbers_get_indicators(values, n_indicators):
     column = np.array([*values, np.nan])[:, None]
-    design = fit_design(column, [ALL])
+    design = fit_design(column, np.array([0]), [ALL])
     assert len(term_names(["pain"], design)) == 1 + n_indicators
     assert np.isnan(standardise(column, design)[-1]).all()
 

@@ -8,15 +8,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
+import skmedtx as mt
 from skmedtx._utils._record import FieldRecord, TableRecord
 from skmedtx.classifiers._common._weights import design_effect
-from skmedtx.classifiers._risk import _boosting, _rows
+from skmedtx.classifiers._risk import _boosting, _rows, _table
 from skmedtx.classifiers._risk._blend import fit_blend
 from skmedtx.classifiers._risk._boosting import fit_boosted, read_trees
 from skmedtx.classifiers._risk._coding import fit_coding, look_up
 from skmedtx.classifiers._risk._curves import N_KNOTS, place_knots, read_curves
+from skmedtx.classifiers._risk._matrix import to_matrix
 from skmedtx.classifiers._risk._regression import Prior, fit_regression
 from skmedtx.classifiers._risk._rows import Outcomes, sort_into_folds
+from skmedtx.classifiers._risk._table import Table
 from skmedtx.classifiers._risk._terms import make_kinds
 from skmedtx.clinical._data import DATA, read_toml
 from skmedtx.clinical._vocabulary import vocabulary
@@ -69,7 +72,7 @@ def test_a_categorys_values_point_towards_sickness():
 @given(st.lists(st.floats(-1e6, 1e6, width=32) | st.just(np.nan), min_size=1, max_size=60))
 def test_a_curve_is_numpys_interpolation(values):
     column = np.array([values])
-    knots = place_knots(column, RNG(0))
+    knots = place_knots(Table(column), RNG(0))
     heights = np.append(np.cbrt(knots.places[0]), 7.0)
     queries = np.append(column, 1.5 * column + 1)
     (found,) = read_curves(queries[None], knots.places, np.array([0]), heights[None])
@@ -80,14 +83,14 @@ def test_a_curve_is_numpys_interpolation(values):
 
 def test_a_column_that_is_mostly_zero_has_knots_among_its_other_values():
     column = np.r_[np.zeros(2000), np.arange(1.0, 21) ** 2][None]
-    assert len(np.unique(place_knots(column, RNG(0)).places)) > N_KNOTS // 3
+    assert len(np.unique(place_knots(Table(column), RNG(0)).places)) > N_KNOTS // 3
 
 
 def terms_of(columns):
     known = look_up(fit_coding(pd.DataFrame(columns.T).add_prefix("x")), TableRecord(), directions=True)
-    knots = place_knots(columns, RNG(0))
-    kinds = make_kinds(columns, knots, known, outcomes(np.arange(columns.shape[1]) % 2), RNG(0))
-    return [kind.values(columns, knots) for kind in kinds]
+    knots = place_knots(Table(columns), RNG(0))
+    kinds = make_kinds(Table(columns), knots, known, outcomes(np.arange(columns.shape[1]) % 2), RNG(0))
+    return [kind.values(Table(columns), knots) for kind in kinds]
 
 
 def test_a_skewed_column_is_straightened_and_its_bends_are_not_straight():
@@ -155,7 +158,7 @@ def test_many_rows_get_two_folds_and_a_bounded_number_of_trees(monkeypatch):
     columns = RNG(0).normal(size=(2, 1000))
     events = columns[0] * columns[1] > 0
     rows, folds = sort_into_folds(events * 1, np.ones(1000), None, RNG(0))
-    fit = fit_boosted(columns[:, rows], Outcomes(events[rows] * 1.0, np.ones(1000), folds), 1, RNG(0))
+    fit = fit_boosted(Table(columns, rows), Outcomes(events[rows] * 1.0, np.ones(1000), folds), 1, RNG(0))
     assert len(folds) == 2
     assert len(fit.trees.n_splits) <= 140
     assert np.mean((fit.held_out > 0) == events[rows]) > 0.9
@@ -175,3 +178,43 @@ def test_rows_that_share_their_patients_outcome_count_once():
     patients = np.repeat(np.arange(10), 4)
     assert design_effect(patients % 2 - 0.5, patients) == 4
     assert design_effect(np.arange(40) % 2 - 0.5, patients) == 1
+
+
+def own_labels(n_sources=30, n_rows=60):
+    """Four columns for each source, with zeros and negative values. The first decides the outcome."""
+    rng = RNG(0)
+    values = rng.randint(-3, 4, (n_sources, 4, n_rows)) * 1.0
+    columns = np.full((n_sources * 4, n_sources * n_rows), np.nan)
+    for source, own in enumerate(values):
+        columns[4 * source : 4 * source + 4, n_rows * source : n_rows * (source + 1)] = own
+    return columns, (values[:, 0] >= 0).ravel()
+
+
+def test_trees_from_a_sparse_matrix_give_lightgbms_values_on_the_table():
+    columns, events = own_labels()
+    events[:60] = True  # so that whether a value is missing matters too
+    matrix = to_matrix(Table(columns))
+    assert matrix.cells.nnz == np.isfinite(columns).sum()
+    settings = {"objective": "binary", "zero_as_missing": True, "min_data_in_leaf": 5, "verbose": -1}
+    booster = lightgbm.train(settings, lightgbm.Dataset(matrix.cells, events), 9)
+    trees = matrix.in_table_units(read_trees(booster.model_to_string(), 1, np.ones(len(columns), bool)))
+    expected = booster.predict(matrix.cells.tocsr(), raw_score=True)
+    np.testing.assert_allclose(trees.predict(columns), expected, atol=1e-12)
+
+
+def test_a_wide_table_gives_the_same_risks_in_batches_of_any_size(monkeypatch):
+    columns, events = own_labels()
+    model = mt.RiskClassifier().fit(columns.T, events)
+    assert model.score(columns.T, events) > 0.9
+    whole, parts = model.decision_function(columns.T), model.contributions(columns.T).values
+    monkeypatch.setattr(_table, "MOST_CELLS", 50_000)
+    np.testing.assert_allclose(model.decision_function(columns.T), whole)
+    np.testing.assert_allclose(model.contributions(columns.T).values, parts)
+
+
+def test_new_categories_give_one_warning_for_all_fields():
+    X = pd.DataFrame({f"ward_{number}": ["day", "acute"] * 10 for number in range(7)})
+    model = mt.RiskClassifier().fit(X, [0, 1] * 10)
+    with pytest.warns(mt.DataWarning, match="7 cells of 'ward_0', .* and 2 more fields") as caught:
+        model.predict(X[:1].replace("day", "night"))
+    assert len(caught) == 1

@@ -35,8 +35,21 @@ from skmedtx.classifiers._partial_pooling._corrections import (
     no_corrections,
     with_shared_part_fixed,
 )
-from skmedtx.classifiers._partial_pooling._design import filled, fit_design, standardise, term_names
-from skmedtx.classifiers._partial_pooling._one_hot import column_fields, column_names, find_levels, one_hot
+from skmedtx.classifiers._partial_pooling._design import (
+    choose_columns,
+    filled,
+    fit_design,
+    known_means,
+    standardise,
+    term_names,
+)
+from skmedtx.classifiers._partial_pooling._one_hot import (
+    column_fields,
+    column_names,
+    find_levels,
+    one_hot,
+    one_hot_columns,
+)
 from skmedtx.classifiers._partial_pooling._pooled_model import (
     LEAST_RISK,
     Training,
@@ -150,9 +163,9 @@ class PartialPoolingClassifier(ClassifierMixin, PooledModelMixin, BaseEstimator)
         self._risk_floor = LEAST_RISK
 
         rows = source_rows(frame)
-        numbers = self._learn_terms(frame, rows)
+        terms = self._learn_terms(frame, rows)
         training = Training(
-            inputs=self._pooled_inputs(frame, numbers),
+            inputs=self._pooled_inputs(frame),
             y=self.classes_[labels],
             weights=None if sample_weight is None else weights,
             groups=patient_groups(X, groups),
@@ -167,8 +180,6 @@ class PartialPoolingClassifier(ClassifierMixin, PooledModelMixin, BaseEstimator)
             self.estimator_ = training.fit(model)
             return self._keep(with_shared_part_fixed(prior))
 
-        terms = standardise(numbers, self._design)
-        del numbers  # as large as the table, and the pooled model's fit needs the room
         logits = self._fit_out_of_fold(model, training, source_codes(frame)[0], labels)
         outcomes = Outcomes(rows, terms, logits, labels, as_evidence(weights), training.groups)
         return self._keep(fit_corrections(prior, outcomes))
@@ -192,15 +203,14 @@ class PartialPoolingClassifier(ClassifierMixin, PooledModelMixin, BaseEstimator)
         (source,) = rows
         labels = None if y is None else self._take_new_labels(y, source, len(frame))
 
-        numbers = one_hot(self, frame, self._levels)
-        inputs = self._pooled_inputs(frame, numbers)
+        terms = self._terms(frame)
+        inputs = self._pooled_inputs(frame)
         fit_source(self.estimator_, inputs)
         groups = patient_groups(X)
         self._n_values.update(count_values(frame))
         self._n_patients.update(count_patients(frame, groups))
         if labels is None:
             return self
-        terms = standardise(numbers, self._design)
         outcomes = Outcomes(rows, terms, self._pooled_logits(inputs), labels, np.ones(len(labels)), groups)
         return self._keep(add_correction(self._corrections, outcomes))
 
@@ -231,10 +241,9 @@ class PartialPoolingClassifier(ClassifierMixin, PooledModelMixin, BaseEstimator)
     def contributions(self, X: Any) -> Contributions:
         """What the source and each field add to each row's logit. They add up to it exactly."""
         frame = self._take(X)
-        numbers = one_hot(self, frame, self._levels)
+        terms = self._terms(frame)
         pooled = self.estimator_.contributions(without_source(frame))
         term_fields = column_fields(self._levels)[self._design.term_columns]
-        terms = standardise(numbers, self._design)
         return correct_contributions(self._corrections, pooled, terms, term_fields, source_rows(frame))
 
     @available_if(lambda self: isinstance(last_step(self._current_model()), ExplainerMixin))
@@ -264,15 +273,22 @@ class PartialPoolingClassifier(ClassifierMixin, PooledModelMixin, BaseEstimator)
         return self.estimator_ if hasattr(self, "estimator_") else self._pooled_model()
 
     def _learn_terms(self, frame: pd.DataFrame, rows: Mapping[str, Rows]) -> np.ndarray:
-        """Learn how to read this table, given each source's rows, and return it one-hot."""
+        """Learn how to read this table, given each source's rows, and return its terms."""
         self._levels = find_levels(frame)
-        numbers = one_hot(self, frame, self._levels)
+        columns = choose_columns(frame, self._levels)
+        numbers = one_hot_columns(self, frame, self._levels, columns)
         if not numbers.size:
             raise ValueError("PartialPoolingClassifier got a table with no fields besides its source.")
-        self._design = fit_design(numbers, rows.values())
+        self._design = fit_design(numbers, columns, rows.values())
+        if self._input_form == "filled":
+            all_numbers = one_hot(self, frame, self._levels)
+            self._fills = known_means(all_numbers, ~np.isnan(all_numbers))
         self._n_values = count_values(frame)
         self.terms_ = [*LEADING_TERMS, *term_names(column_names(self._levels), self._design)]
-        return numbers
+        return standardise(numbers, self._design)
+
+    def _terms(self, frame: pd.DataFrame) -> np.ndarray:
+        return standardise(one_hot_columns(self, frame, self._levels, self._design.columns), self._design)
 
     def _fit_out_of_fold(
         self, model: BaseEstimator, training: Training, sources: np.ndarray, labels: np.ndarray
@@ -294,9 +310,8 @@ class PartialPoolingClassifier(ClassifierMixin, PooledModelMixin, BaseEstimator)
 
     def _logits(self, frame: pd.DataFrame) -> np.ndarray:
         """The corrected logits: one a row for two classes, and else one a class."""
-        numbers = one_hot(self, frame, self._levels)
-        pooled = self._pooled_logits(self._pooled_inputs(frame, numbers))
-        terms = standardise(numbers, self._design)
+        terms = self._terms(frame)
+        pooled = self._pooled_logits(self._pooled_inputs(frame))
         logits = correct_logits(self._corrections, pooled, terms, source_rows(frame))
         return logits[:, 0] if logits.shape[1] == 1 else logits
 
@@ -338,14 +353,13 @@ class PartialPoolingClassifier(ClassifierMixin, PooledModelMixin, BaseEstimator)
             )
         return labels
 
-    def _pooled_inputs(self, frame: pd.DataFrame, numbers: np.ndarray | None = None) -> pd.DataFrame:
-        """The table in the form that the pooled model takes. `numbers` is its one-hot form, if at hand."""
+    def _pooled_inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The table in the form that the pooled model takes."""
         if self._input_form == "table":
             return frame
         if self._input_form == "fields":
             return without_source(frame)
-        if numbers is None:
-            numbers = one_hot(self, frame, self._levels)
+        numbers = one_hot(self, frame, self._levels)
         if self._input_form == "filled":
-            numbers = filled(numbers, self._design.means)
+            numbers = filled(numbers, self._fills)
         return pd.DataFrame(numbers, columns=column_names(self._levels), index=frame.index)

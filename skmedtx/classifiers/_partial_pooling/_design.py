@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from skmedtx._utils._scaling import Scaling, apply_scaling, fit_scaling, join_scalings, linear_scaling
+from skmedtx.classifiers._partial_pooling._one_hot import Levels, column_fields, coverage
 
 # Past so many columns, only the most often recorded get slopes, since the cost grows with their cube.
 _MOST_COLUMNS = 200
@@ -38,7 +40,6 @@ class Design:
     columns: np.ndarray
     scaling: Scaling
     indicators: Indicators
-    means: np.ndarray  # of all columns, in the table's own units
 
     @property
     def term_columns(self) -> np.ndarray:
@@ -46,26 +47,25 @@ class Design:
         return np.concatenate([self.columns, self.columns[self.indicators.columns]])
 
 
-def fit_design(numbers: np.ndarray, source_rows: Iterable[slice | np.ndarray]) -> Design:
-    """Learn the terms of a one-hot table, given the rows of each source."""
+def choose_columns(frame: pd.DataFrame, levels: Levels) -> np.ndarray:
+    """The columns that the sources most often record. Choosing by the outcomes would flatter their slopes."""
+    n_columns = len(column_fields(levels))
+    if n_columns <= _MOST_COLUMNS:
+        return np.arange(n_columns)
+    return np.sort(np.argsort(-coverage(frame, levels), kind="stable")[:_MOST_COLUMNS])
+
+
+def fit_design(numbers: np.ndarray, columns: np.ndarray, source_rows: Iterable[slice | np.ndarray]) -> Design:
+    """Learn the terms from `numbers`, which are those `columns` of a one-hot table."""
     rng = np.random.default_rng(0)
     samples = [_sample(numbers[rows], rng) for rows in source_rows]
-    columns = _choose_columns(samples)
-    samples = [rows[:, columns] for rows in samples]
     known_values = [column[~np.isnan(column)] for column in np.vstack(samples).T]
     scaling = join_scalings([_fit_column(values) for values in known_values])
     return Design(
         columns=columns,
         scaling=_spare_each_source(scaling, samples),
         indicators=_find_indicators(known_values),
-        means=known_means(numbers, ~np.isnan(numbers)),
     )
-
-
-def _choose_columns(samples: Sequence[np.ndarray]) -> np.ndarray:
-    """The columns that the sources most often record. Choosing by the outcomes would flatter their slopes."""
-    missing = sum(np.isnan(rows).mean(axis=0) for rows in samples)
-    return np.sort(np.argsort(missing, kind="stable")[:_MOST_COLUMNS])
 
 
 def _sample(rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -113,9 +113,7 @@ def _find_indicators(known_values: Sequence[np.ndarray]) -> Indicators:
 
 
 def standardise(numbers: np.ndarray, design: Design) -> np.ndarray:
-    """The terms of one-hot rows, each centred on 0. A missing value stays missing."""
-    if len(design.columns) < numbers.shape[1]:
-        numbers = numbers[:, design.columns]
+    """The terms, each centred on 0, from the design's columns of one-hot rows. A missing value stays so."""
     scaled = apply_scaling(numbers, design.scaling)
     indicators = design.indicators
     if not len(indicators.columns):

@@ -7,8 +7,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from skmedtx._utils._cells import MISSING, Cells
+from skmedtx._utils._tables import source_codes
 from skmedtx.classifiers._common._categories import common_values
 from skmedtx.clinical._schema import SOURCE
+
+_SHARE_DIGITS = 6  # so that rounding in their sums does not rank fields that are recorded alike
 
 # Each field's categories, or None for a number or a flag.
 Levels = Mapping[str, list[str] | None]
@@ -63,6 +66,27 @@ def one_hot(step: BaseEstimator, frame: pd.DataFrame, levels: Levels) -> np.ndar
             indicators[:] = codes[:, None] == np.arange(len(categories))
             indicators[codes == MISSING] = np.nan
     return numbers
+
+
+def one_hot_columns(
+    step: BaseEstimator, frame: pd.DataFrame, levels: Levels, columns: np.ndarray
+) -> np.ndarray:
+    """Some columns of `one_hot`'s array, in its order. The fields that have none of them are not read."""
+    fields = column_fields(levels)
+    if len(columns) == len(fields):
+        return one_hot(step, frame, levels)
+    names = list(levels)
+    wanted = {names[field]: levels[names[field]] for field in fields[columns]}
+    columns_read = np.flatnonzero(np.isin(fields, fields[columns]))
+    return one_hot(step, frame, wanted)[:, columns_read.searchsorted(columns)]
+
+
+def coverage(frame: pd.DataFrame, levels: Levels) -> np.ndarray:
+    """For each column of `one_hot`'s array, the sum over the sources of the share of rows that have it."""
+    sources, _ = source_codes(frame)
+    row_shares = 1 / np.bincount(sources)[sources]
+    shares = np.array([row_shares @ pd.notna(frame[name].array) for name in levels])
+    return shares.round(_SHARE_DIGITS)[column_fields(levels)]
 
 
 def _lay_out(levels: Levels) -> tuple[dict[str, int], int]:

@@ -8,6 +8,7 @@ from skmedtx.classifiers._risk._coding import Knowledge
 from skmedtx.classifiers._risk._curves import Knots
 from skmedtx.classifiers._risk._regression import Prior, fit_regression
 from skmedtx.classifiers._risk._rows import Outcomes
+from skmedtx.classifiers._risk._table import Table
 from skmedtx.classifiers._risk._terms import Kind, make_kinds
 
 
@@ -21,15 +22,15 @@ class AdditiveFit:
 
 
 def fit_additive(
-    columns: np.ndarray, knots: Knots, known: Knowledge, outcomes: Outcomes, rng: np.random.RandomState
+    table: Table, knots: Knots, known: Knowledge, outcomes: Outcomes, rng: np.random.RandomState
 ) -> AdditiveFit:
-    """Fit a table with shape (column, row)."""
-    kinds = make_kinds(columns, knots, known, outcomes, rng)
+    """Fit a curve to each of the table's columns."""
+    kinds = make_kinds(table, knots, known, outcomes, rng)
     ends = np.cumsum([1, *(kind.n_terms for kind in kinds)])
     spans = list(map(slice, ends, ends[1:]))
-    design = np.ones((ends[-1], columns.shape[1]), np.float32)
+    design = np.ones((ends[-1], table.n_rows), np.float32)
     for kind, span in zip(kinds, spans, strict=True):
-        design[span] = kind.values(columns, knots)
+        kind.values(table, knots, out=design[span])
 
     regression = fit_regression(design, _prior(kinds, known.field), outcomes)
     effects = np.zeros_like(knots.shares)

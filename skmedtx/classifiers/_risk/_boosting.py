@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
+from skmedtx.classifiers._risk._matrix import Matrix, to_matrix
 from skmedtx.classifiers._risk._rows import MANY_ROWS, Outcomes
+from skmedtx.classifiers._risk._table import WIDE, Table
 from skmedtx.classifiers._risk._trees import MOST_DEPTH, Trees
 
 _ROUNDS_A_CHECK = 5
@@ -20,7 +22,6 @@ _CHECKS_FOR_MANY = 14
 _FEW_ROWS = 5000  # past which the trees grow with the cube root of the rows
 _FEWEST_LEAVES = 6
 _MOST_LEAVES = 24
-_WIDE = 100  # columns
 _BIN_ROWS = 50_000  # that each column's 63 bins are placed by
 _WIDE_BIN_ROWS = 10_000  # or else placing them takes as long as a third of the trees
 _FEWEST_IN_LEAF = 10  # rows, so that no leaf tells of one patient
@@ -46,7 +47,7 @@ _SETTINGS = {
 }
 # The bits of LightGBM's `decision_type`.
 _MISSING_GOES_LEFT = 2
-_KNOWS_MISSING = 8
+_KNOWS_MISSING = 4 | 8  # as a zero, or as NaN
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,16 +58,16 @@ class BoostedFit:
     held_out: np.ndarray
 
 
-def fit_boosted(
-    columns: np.ndarray, outcomes: Outcomes, n_threads: int, rng: np.random.RandomState
-) -> BoostedFit:
-    """Fit a table with shape (column, row)."""
-    n_columns, n_rows = columns.shape
-    boosters = _start_boosters(columns, outcomes, _settings(n_rows, n_columns, n_threads), rng)
+def fit_boosted(table: Table, outcomes: Outcomes, n_threads: int, rng: np.random.RandomState) -> BoostedFit:
+    """Grow trees until they stop gaining on the rows that they have not seen."""
+    n_columns, n_rows = table.n_columns, table.n_rows
+    matrix = to_matrix(table)
+    settings = _settings(n_rows, n_columns, n_threads) | {"zero_as_missing": matrix.is_sparse}
+    boosters = _start_boosters(matrix, outcomes, settings, rng)
 
     least_loss, best_check = np.inf, 0
     for check in range(_CHECKS_FOR_MANY if n_rows > MANY_ROWS else _MOST_CHECKS):
-        if check == _GENTLE_CHECKS == best_check + 1 and n_columns <= _WIDE:
+        if check == _GENTLE_CHECKS == best_check + 1 and n_columns <= WIDE:
             for booster in boosters:
                 booster.reset_parameter(_BOLD)
         risks = np.concatenate([_advance(booster) for booster in boosters])
@@ -79,30 +80,30 @@ def fit_boosted(
             break
 
     texts = [each.model_to_string(n) for each, n in zip(boosters, n_trees, strict=True) if n]
-    knows_missing = np.isnan(columns).sum(axis=1) >= _FEWEST_MISSING
-    return BoostedFit(read_trees("".join(texts), 1 / len(boosters), knows_missing), logit(best_risks))
+    trees = read_trees("".join(texts), 1 / len(boosters), matrix.n_missing >= _FEWEST_MISSING)
+    return BoostedFit(matrix.in_table_units(trees), logit(best_risks))
 
 
 def _settings(n_rows: int, n_columns: int, n_threads: int) -> dict[str, Any]:
     """LightGBM's parameters for a table of this size."""
     leaves = np.clip(_FEWEST_LEAVES * np.cbrt(n_rows / _FEW_ROWS), _FEWEST_LEAVES, _MOST_LEAVES)
     settings = {**_SETTINGS, "num_leaves": int(leaves), "num_threads": n_threads}
-    settings["bin_construct_sample_cnt"] = _WIDE_BIN_ROWS if n_columns > _WIDE else _BIN_ROWS
+    settings["bin_construct_sample_cnt"] = _WIDE_BIN_ROWS if n_columns > WIDE else _BIN_ROWS
     if n_rows > MANY_ROWS:
         return settings | _BOLD
-    return settings | (_GENTLE_FOR_WIDE if n_columns > _WIDE else _GENTLE)
+    return settings | (_GENTLE_FOR_WIDE if n_columns > WIDE else _GENTLE)
 
 
 def _start_boosters(
-    columns: np.ndarray, outcomes: Outcomes, settings: dict[str, Any], rng: np.random.RandomState
+    matrix: Matrix, outcomes: Outcomes, settings: dict[str, Any], rng: np.random.RandomState
 ) -> list[Any]:
     """A model with no trees yet for each fold, which trains on the other folds."""
     import lightgbm  # only fitting needs it
 
-    rows = np.arange(columns.shape[1])
+    rows = np.arange(len(outcomes.events))
     weights = outcomes.weights if np.ptp(outcomes.weights) else None
     start = np.full(len(rows), outcomes.base_logit)
-    table = lightgbm.Dataset(columns.T, outcomes.events, weight=weights, init_score=start, params=settings)
+    table = lightgbm.Dataset(matrix.cells, outcomes.events, weight=weights, init_score=start, params=settings)
     boosters = []
     for fold in outcomes.folds:
         seed = rng.randint(np.iinfo(np.int32).max)

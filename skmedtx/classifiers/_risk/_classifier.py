@@ -143,14 +143,16 @@ class RiskClassifier(ClassifierMixin, OutOfFoldMixin, ContributionsMixin, BaseEs
     def contributions(self, X: Any) -> Contributions:
         """What each field adds to each row's logit, through its own curve and through the trees."""
         frame = self._take(X)
-        columns = encode(self, frame, self._coding)
         starts = field_starts(self._coding)[:-1]
-        by_field = [np.add.reduceat(model.contributions(columns), starts) for model in self._models]
+        batches = []
+        for columns in encode(self, frame, self._coding).batches():
+            by_field = [np.add.reduceat(model.contributions(columns), starts) for model in self._models]
+            batches.append(np.transpose(by_field))
         return Contributions(
             fields=tuple(field.name for field in self._coding),
             baseline=np.array([model.baseline() for model in self._models]),
             source=np.zeros((len(frame), len(self._models))),
-            values=np.transpose(by_field),
+            values=np.concatenate(batches),
         )
 
     def __sklearn_tags__(self) -> Tags:
@@ -163,16 +165,15 @@ class RiskClassifier(ClassifierMixin, OutOfFoldMixin, ContributionsMixin, BaseEs
         """Learn how to read the table from these rows, and give them in that form."""
         weighed = frame if len(rows) == len(frame) else frame.iloc[rows]
         self._coding = fit_coding(weighed)
-        columns = encode(self, frame, self._coding)
-        for column in columns:  # in place, since a second copy of a large table takes longer than its sorting
-            column[: len(rows)] = column.take(rows)
-        columns = np.ascontiguousarray(columns[:, : len(rows)])
+        table = encode(self, frame, self._coding).of_rows(rows)
         known = look_up(self._coding, TableRecord.of(frame), directions=self.directions)
-        return Training(columns, place_knots(columns, rng), known, self.trees, effective_n_jobs(self.n_jobs))
+        return Training(table, place_knots(table, rng), known, self.trees, effective_n_jobs(self.n_jobs))
 
     def _take(self, X: Any) -> pd.DataFrame:
         return take_table(self, without_source(X), reset=False)
 
     def _logits(self, frame: pd.DataFrame) -> np.ndarray:
-        columns = encode(self, frame, self._coding)
-        return np.column_stack([model.logits(columns) for model in self._models])
+        logits = []
+        for columns in encode(self, frame, self._coding).batches():
+            logits.append(np.column_stack([model.logits(columns) for model in self._models]))
+        return np.concatenate(logits)

@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator
 from skmedtx._utils._cells import MISSING, UNKNOWN, Cells
 from skmedtx._utils._record import TableRecord
 from skmedtx.classifiers._common._categories import common_values
+from skmedtx.classifiers._risk._table import Table
 from skmedtx.clinical._directions import leading_concepts, sicker_direction, sickness_of_values
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._vocabulary import vocabulary
@@ -87,31 +88,27 @@ def field_starts(coding: Coding) -> np.ndarray:
     return np.cumsum([0, *(field.width for field in coding)])
 
 
-def encode(step: BaseEstimator, frame: pd.DataFrame, coding: Coding) -> np.ndarray:
-    """The table with shape (column, row), and NaN where a field is missing. Errors name `step`."""
-    starts = field_starts(coding)
-    columns = np.empty((starts[-1], len(frame)))
+def encode(step: BaseEstimator, frame: pd.DataFrame, coding: Coding) -> Table:
+    """The table as numbers, with NaN where a field is missing. Errors name `step`."""
     cells = Cells(step, frame)
+    numbers = cells.views([field.name for field in coding if field.values is None])
 
-    numbers = [at for at, field in enumerate(coding) if field.values is None]
-    for span, block in cells.blocks([coding[at].name for at in numbers]):
-        columns[starts[numbers[span]]] = block
-
+    columns = []
     n_new = {}
-    for at, field in enumerate(coding):
+    for field in coding:
         if field.values is None:
+            columns.append(numbers[field.name])
             continue
-        own = columns[starts[at] : starts[at + 1]]
         codes = cells.lookup(field.name, field.values)
         # A new value counts among the rare ones. If there were none, it is taken as missing.
         if not field.has_others and (is_new := codes == UNKNOWN).any():
             n_new[field.name] = is_new.sum()
             codes[is_new] = MISSING
-        own[:] = codes if field.ordered else codes == np.arange(field.width)[:, None]
-        own[:, codes == MISSING] = np.nan
+        own = codes[None] if field.ordered else codes == np.arange(field.width)[:, None]
+        columns.extend(np.where(codes == MISSING, np.nan, own))
     if n_new:
         _warn_of_new_values(cells.step, n_new)
-    return columns
+    return Table(columns)
 
 
 def _warn_of_new_values(step: str, n_new: dict[str, int]) -> None:

@@ -8,6 +8,7 @@ from scipy.special import ndtr
 
 from skmedtx._utils._compiled import compiled
 from skmedtx.classifiers._common._batches import slices
+from skmedtx.classifiers._risk._table import MOST_CELLS, Table
 
 N_KNOTS = 25
 # Knots run from the 1st centile to the 99th, and a curve is flat beyond them, so that a typo counts as no
@@ -18,7 +19,7 @@ _KNOT_LEVELS = ndtr(np.linspace(-_OUTER_SCORE, _OUTER_SCORE, N_KNOTS))
 # mostly 0 would have all its knots there.
 _MOST_SHARE = 0.25
 _MOST_ROWS = 50_000  # that knots are placed by; more would hardly move them
-_MOST_CELLS = 4_000_000  # of the curves that are read at once
+_FEWEST_IN_SPAN = 14  # curves, since those of one column are quicker to read together
 MISSING_SLOT = N_KNOTS
 
 
@@ -30,11 +31,11 @@ class Knots:
     shares: np.ndarray  # (column, knot + 1): of the training rows, those nearest each, then those missing
 
 
-def place_knots(columns: np.ndarray, rng: np.random.RandomState) -> Knots:
-    """The knots of a table with shape (column, row)."""
-    places = np.zeros((len(columns), N_KNOTS))
-    shares = np.zeros((len(columns), N_KNOTS + 1))
-    for at, column in enumerate(columns):
+def place_knots(table: Table, rng: np.random.RandomState) -> Knots:
+    """The knots of each of a table's columns."""
+    places = np.zeros((table.n_columns, N_KNOTS))
+    shares = np.zeros((table.n_columns, N_KNOTS + 1))
+    for at, column in enumerate(table):
         known = column[~np.isnan(column)]
         known_share = len(known) / len(column)
         shares[at, MISSING_SLOT] = 1 - known_share
@@ -73,12 +74,13 @@ def read_curves(
 
 
 def curves_in_spans(
-    columns: np.ndarray, places: np.ndarray, owners: np.ndarray, heights: np.ndarray, dtype: type = np.float64
+    table: Table, places: np.ndarray, owners: np.ndarray, heights: np.ndarray
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    """`read_curves` for one span of the curves after another, so that they never take a table's room."""
-    n_curves = max(1, _MOST_CELLS // max(columns.shape[1], 1))
-    for span in slices(len(owners), n_curves):
-        yield span, read_curves(columns, places, owners[span], heights[span], dtype)
+    """`read_curves` in single precision, for one span of the curves after another."""
+    for span in slices(len(owners), max(_FEWEST_IN_SPAN, MOST_CELLS // table.n_rows)):
+        columns, positions = table.holding(owners[span])
+        own_columns = positions.searchsorted(owners[span])
+        yield span, read_curves(columns, places[positions], own_columns, heights[span], np.float32)
 
 
 @compiled()

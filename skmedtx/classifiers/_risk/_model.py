@@ -8,8 +8,9 @@ from skmedtx.classifiers._risk._additive import fit_additive
 from skmedtx.classifiers._risk._blend import fit_blend
 from skmedtx.classifiers._risk._boosting import fit_boosted, no_trees
 from skmedtx.classifiers._risk._coding import Knowledge
-from skmedtx.classifiers._risk._curves import Knots, curves_in_spans
+from skmedtx.classifiers._risk._curves import Knots, read_curves
 from skmedtx.classifiers._risk._rows import Outcomes
+from skmedtx.classifiers._risk._table import Table
 from skmedtx.classifiers._risk._trees import Trees
 
 # With fewer rows, or fewer in the rarer class, trees would find little and their held-out loss is noise.
@@ -29,10 +30,7 @@ class RiskModel:
 
     def logits(self, columns: np.ndarray) -> np.ndarray:
         """The logit of each row of a table with shape (column, row)."""
-        logits = self.intercept + self.trees.predict(columns)
-        for _, curves in curves_in_spans(columns, self.places, np.arange(len(columns)), self.effects):
-            logits += curves.sum(axis=0)
-        return logits
+        return self.intercept + self._curves(columns).sum(axis=0) + self.trees.predict(columns)
 
     def baseline(self) -> float:
         """The logit of an average row."""
@@ -40,17 +38,17 @@ class RiskModel:
 
     def contributions(self, columns: np.ndarray) -> np.ndarray:
         """What each column adds to `baseline`, with shape (column, row)."""
-        parts = self.trees.contributions(columns)
-        for span, curves in curves_in_spans(columns, self.places, np.arange(len(columns)), self.effects):
-            parts[span] += curves
-        return parts
+        return self._curves(columns) + self.trees.contributions(columns)
+
+    def _curves(self, columns: np.ndarray) -> np.ndarray:
+        return read_curves(columns, self.places, np.arange(len(columns)), self.effects)
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
     """What the models of all classes are fitted from."""
 
-    columns: np.ndarray  # (column, row), with the rows sorted by inner fold
+    table: Table  # with the rows sorted by inner fold
     knots: Knots
     known: Knowledge
     with_trees: bool
@@ -62,11 +60,11 @@ def fit_model(
 ) -> tuple[RiskModel, np.ndarray]:
     """The model, and each row's logit from the folds that did not hold it."""
     base = outcomes.base_logit
-    additive = fit_additive(training.columns, training.knots, training.known, outcomes, rng)
+    additive = fit_additive(training.table, training.knots, training.known, outcomes, rng)
     from_curves = additive.held_out - base
 
     if training.with_trees and _has_rows_for_trees(outcomes):
-        boosted = fit_boosted(training.columns, outcomes, training.n_threads, rng)
+        boosted = fit_boosted(training.table, outcomes, training.n_threads, rng)
         trees, from_trees = boosted.trees, boosted.held_out - base
         blend = fit_blend(from_curves, from_trees, outcomes)
     else:

@@ -7,8 +7,9 @@ from scipy.special import ndtri
 from sklearn.utils.extmath import randomized_svd
 
 from skmedtx.classifiers._risk._coding import Knowledge
-from skmedtx.classifiers._risk._curves import MISSING_SLOT, Knots, curves_in_spans, read_curves
+from skmedtx.classifiers._risk._curves import MISSING_SLOT, Knots, curves_in_spans
 from skmedtx.classifiers._risk._rows import Outcomes
+from skmedtx.classifiers._risk._table import WIDE, Table
 
 # Where each kind's prior spread starts, in logits for a standard deviation of the field.
 _SLOPE_SPREAD = 0.25
@@ -28,7 +29,6 @@ _MOST_BENDS = 7  # of one column
 _ALL_BENDS = 1000  # of all columns together, so that a wide table has fewer for each
 _MOST_TERMS = 400  # of one kind. More are reduced to their principal components.
 _COMPONENT_ROWS = 4000  # that those are found from
-_WIDE = 100  # columns, past which the clear ones are set apart
 _FALSE_ALARMS = 0.05  # the chance that any idle column is taken for a clear one
 _MOST_CLEAR = 50
 
@@ -55,13 +55,16 @@ class Kind:
             return self.spread
         return self.spread * min(1.0, np.sqrt(_USUAL_COLUMNS / len(np.unique(self.owners))))
 
-    def values(self, columns: np.ndarray, knots: Knots) -> np.ndarray:
-        """The terms of a table, with shape (term, row)."""
-        if self.mixing is None:
-            return read_curves(columns, knots.places, self.owners, self.heights, np.float32)
-        terms = np.zeros((self.n_terms, columns.shape[1]), np.float32)
-        for span, curves in curves_in_spans(columns, knots.places, self.owners, self.heights, np.float32):
-            terms += self.mixing[:, span].astype(np.float32) @ curves
+    def values(self, table: Table, knots: Knots, out: np.ndarray | None = None) -> np.ndarray:
+        """The terms of a table, with shape (term, row), in `out` if that is given."""
+        terms = np.empty((self.n_terms, table.n_rows), np.float32) if out is None else out
+        if self.mixing is not None:
+            terms[:] = 0
+        for span, curves in curves_in_spans(table, knots.places, self.owners, self.heights):
+            if self.mixing is None:
+                terms[span] = curves
+            else:
+                terms += self.mixing[:, span].astype(np.float32) @ curves
         return terms
 
     def add_effects(self, coef: np.ndarray, effects: np.ndarray) -> None:
@@ -72,13 +75,13 @@ class Kind:
 
 
 def make_kinds(
-    columns: np.ndarray, knots: Knots, known: Knowledge, outcomes: Outcomes, rng: np.random.RandomState
+    table: Table, knots: Knots, known: Knowledge, outcomes: Outcomes, rng: np.random.RandomState
 ) -> list[Kind]:
     """Every kind of term that a table has."""
     shares = _known_shares(knots)
     scores = _standard_scores(knots.places, shares)
     varies = (shares > 0).sum(axis=1) > 1
-    clear = _clear_columns(columns, knots, scores, outcomes)
+    clear = _clear_columns(table, knots, scores, outcomes)
 
     kinds = [_missing_flags(knots, known.field), _codes(knots.places, shares, known)]
     kinds += _sickness(scores, shares, known, varies)
@@ -86,24 +89,26 @@ def make_kinds(
         owners = np.flatnonzero(chosen)
         kinds.append(Kind(owners, _with_missing(scores[owners]), _SLOPE_SPREAD))
         kinds.append(_bends(owners, scores[owners], shares[owners]))
-    return [_reduced(kind, columns, knots, rng) for kind in kinds if len(kind.owners)]
+    return [_reduced(kind, table, knots, rng) for kind in kinds if len(kind.owners)]
 
 
-def _clear_columns(columns: np.ndarray, knots: Knots, scores: np.ndarray, outcomes: Outcomes) -> np.ndarray:
+def _clear_columns(table: Table, knots: Knots, scores: np.ndarray, outcomes: Outcomes) -> np.ndarray:
     """Which columns of a wide table go with the outcome far beyond chance.
 
     They get kinds of their own, or else thousands of idle columns would shrink them to nothing.
     """
-    clear = np.zeros(len(columns), bool)
-    if len(columns) <= _WIDE:
+    clear = np.zeros(table.n_columns, bool)
+    if table.n_columns <= WIDE:
         return clear
     errors = outcomes.weights * (outcomes.events - np.average(outcomes.events, weights=outcomes.weights))
-    strength = np.empty(len(columns))
-    for span, terms in curves_in_spans(columns, knots.places, np.arange(len(columns)), _with_missing(scores)):
+    strength = np.empty(table.n_columns)
+    for span, terms in curves_in_spans(
+        table, knots.places, np.arange(table.n_columns), _with_missing(scores)
+    ):
         terms *= errors
         strength[span] = _ratio(np.abs(terms.sum(axis=1)), np.sqrt(np.einsum("ij,ij->i", terms, terms)))
     strongest = np.argsort(-strength)[:_MOST_CLEAR]
-    clear[strongest] = strength[strongest] > -ndtri(_FALSE_ALARMS / 2 / len(columns))
+    clear[strongest] = strength[strongest] > -ndtri(_FALSE_ALARMS / 2 / table.n_columns)
     return clear
 
 
@@ -179,15 +184,15 @@ def _sickness(scores: np.ndarray, shares: np.ndarray, known: Knowledge, varies: 
     ]
 
 
-def _reduced(kind: Kind, columns: np.ndarray, knots: Knots, rng: np.random.RandomState) -> Kind:
+def _reduced(kind: Kind, table: Table, knots: Knots, rng: np.random.RandomState) -> Kind:
     """The kind as its leading principal components, if it has too many terms to fit.
 
     A shared prior shrinks the other components most, so little is lost. No outcome is looked at.
     """
     if kind.mixing is not None or len(kind.owners) <= _MOST_TERMS:
         return kind
-    rows = rng.permutation(columns.shape[1])[:_COMPONENT_ROWS]
-    sample = kind.values(columns.take(rows, axis=1), knots)
+    rows = rng.permutation(table.n_rows)[:_COMPONENT_ROWS]
+    sample = kind.values(table.of_rows(rows), knots)
     components, _, _ = randomized_svd(sample, _MOST_TERMS, n_iter=1, random_state=rng)
     return replace(kind, mixing=components.T)
 

@@ -21,7 +21,19 @@ def gaining(**fields: Any) -> Step:
     return lambda record: {**record, "fields": {**record["fields"], **fields}}
 
 
-TO_FORMAT_2: Migration = {}
+def losing(*names: str) -> Step:
+    """The step for a record that no longer has these fields."""
+
+    def step(record: StoredRecord) -> StoredRecord:
+        kept = {name: value for name, value in record["fields"].items() if name not in names}
+        return {**record, "fields": kept}
+
+    return step
+
+
+TO_FORMAT_2: Migration = {
+    "design": losing("means"),  # only for a classifier that can't be saved
+}
 
 # The first leads from format 1 to format 2, and so on. None is changed or removed once it is released.
 MIGRATIONS: list[Migration] = [TO_FORMAT_2]
