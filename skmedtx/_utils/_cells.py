@@ -72,7 +72,7 @@ class Cells(Columns):
 
         Some are read-only. Before a change, take ``np.require(column, requirements="W")``.
         """
-        columns = {}
+        columns: dict[str, np.ndarray] = {}
         for span, block in self.blocks(names):
             is_one_column = len(block) == 1
             columns.update(

@@ -124,9 +124,10 @@ class Columns:
 
     def with_values(self, labels: Collection[str], rows: Rows) -> list[str]:
         """Those of the columns that are not wholly missing in the rows."""
-        labels, found = list(labels), []
+        labels = list(labels)
+        found: list[str] = []
         for span in self.spans(len(labels)):
-            found += compress(labels[span], self.filled(labels[span])[:, rows].any(axis=1))
+            found += compress(labels[span], np.asarray(self.filled(labels[span])[:, rows].any(axis=1)))
         return found
 
 

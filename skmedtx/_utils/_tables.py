@@ -181,8 +181,8 @@ class SourceCounter:
     def __init__(self, rows_by_source: Mapping[str, Rows]) -> None:
         parts = list(rows_by_source.values())  # as `source_rows` gives them: all slices, or none
         sizes = [part.stop - part.start if isinstance(part, slice) else len(part) for part in parts]
-        are_in_order = not parts or isinstance(parts[0], slice)
-        self._order: Rows = slice(None) if are_in_order else np.concatenate(parts)
+        scattered = [part for part in parts if not isinstance(part, slice)]
+        self._order: Rows = np.concatenate(scattered) if scattered else slice(None)
         self._edges = np.cumsum([0, *sizes])
 
     def count(self, flags: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ A marker is missing wherever it stands. A code may also be a real value, so it i
 of its column. The functions on codes take a column as its distinct `values`, sorted, and their `counts`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ MISSING_CODES = (
 _CODES = np.array(MISSING_CODES)
 _LEAST_POSITIVE_CODE = _CODES[_CODES > 0].min()
 _FLOAT32_ERROR = np.where(_CODES % 1, abs(_CODES) * 1e-7, 0)  # float32 holds 99.9 only nearly
+_CODES_FROM, _CODES_TO = _CODES - _FLOAT32_ERROR, _CODES + _FLOAT32_ERROR
 
 # Many measurements really are 88 or 99, so a code under this needs more evidence than a longer one.
 _LONG_CODE = 100
@@ -131,19 +132,23 @@ def _without(codes: list[float], values: np.ndarray, counts: np.ndarray) -> tupl
 
 def _listed_codes(values: np.ndarray, counts: np.ndarray, lowest: float | None) -> list[float]:
     """Those of MISSING_CODES that stand out from the rest, and a 0 that is impossible."""
-    suspected = _is_listed(values)
-    impossible = _is_impossible(values, suspected, lowest)
-    codes = values[impossible].tolist()
-    doubtful = suspected & ~impossible
-    real = ~(suspected | impossible)
-    if not doubtful.any() or not real.any():
+    listed = _listed_positions(values)
+    suspects = dict(zip(values[listed].tolist(), counts[listed].tolist(), strict=True))
+    codes = _impossible(values, suspects, lowest)
+    # A short code can't stand out under a greater value that is real, as among most pulses and weights.
+    ceiling = values[-1] if values[-1] not in suspects else 0
+    doubtful = [code for code in suspects if code not in codes and not 0 < code < min(ceiling, _LONG_CODE)]
+    if not doubtful:
+        return codes
+    real = _without([*suspects, *codes], values, counts)
+    if not len(real[0]):
         return codes
 
-    rest = _summarise(values[real], counts[real])
-    for code, count in zip(values[doubtful].tolist(), counts[doubtful].tolist(), strict=True):
+    rest = _summarise(*real)
+    for code in doubtful:
         if code == -1 and lowest is not None:  # the quantity can be negative, so -1 is an ordinary value
             continue
-        if _stands_out(code, count, rest):
+        if _stands_out(code, suspects[code], rest):
             codes.append(code)
     return sorted(codes)
 
@@ -189,28 +194,24 @@ def _refusal_codes(categories: list[float]) -> list[float]:
     return refusals
 
 
-def _is_listed(values: np.ndarray) -> np.ndarray:
-    """Which of the sorted values are among MISSING_CODES."""
-    nearest = np.minimum(values.searchsorted(_CODES - _FLOAT32_ERROR), len(values) - 1)
-    listed = np.zeros(len(values), bool)
-    listed[nearest[abs(values[nearest] - _CODES) <= _FLOAT32_ERROR]] = True
-    return listed
+def _listed_positions(values: np.ndarray) -> np.ndarray:
+    """Where the sorted values are among MISSING_CODES."""
+    first = values.searchsorted(_CODES_FROM)
+    return first[values.searchsorted(_CODES_TO, "right") > first]
 
 
-def _is_impossible(values: np.ndarray, suspected: np.ndarray, lowest: float | None) -> np.ndarray:
-    """Which values are a 0 or a negative code that the quantity can't have."""
+def _impossible(values: np.ndarray, listed: Iterable[float], lowest: float | None) -> list[float]:
+    """The 0 and the negative codes that a column holds, and that the quantity can't have."""
     if lowest is None or lowest < 0:
-        return np.zeros(len(values), bool)
-    impossible = suspected & (values < 0)
-    if lowest > 0:
-        impossible |= values == 0
-    return impossible
+        return []
+    negatives = [code for code in listed if code < 0]
+    return [*negatives, 0.0] if lowest > 0 and 0 in values else negatives
 
 
 def _summarise(values: np.ndarray, counts: np.ndarray) -> _Rest:
     ends = counts.cumsum()
-    median, high = values[ends.searchsorted(_CENTILES * ends[-1])]
-    return _Rest(values, counts, ends[-1], values[0], median, high, values[-1])
+    median, high = values[ends.searchsorted(_CENTILES * ends[-1])].tolist()
+    return _Rest(values, counts, int(ends[-1]), float(values[0]), median, high, float(values[-1]))
 
 
 def _stands_out(code: float, count: int, rest: _Rest) -> bool:
@@ -246,12 +247,13 @@ def _is_far_above(code: float, count: int, rest: _Rest) -> bool:
 
 def _is_spike(code: float, count: int, rest: _Rest) -> bool:
     """Whether a high value is far commoner than the values around it."""
-    rows_near = rest.counts[abs(rest.values - code) < _NEAR * code].sum()
-    if count < max(SPIKE_ROWS, _SPIKE_SHARE * rest.size, _SPIKE_RATIO * rows_near):
-        return False
     if code < _LONG_CODE:
-        return code > max(_SHORT_SPIKE_OVER_CENTILE * rest.high, rest.greatest)
-    return code > _LONG_SPIKE_OVER_MEDIAN * rest.median
+        is_high = code > max(_SHORT_SPIKE_OVER_CENTILE * rest.high, rest.greatest)
+    else:
+        is_high = code > _LONG_SPIKE_OVER_MEDIAN * rest.median
+    if not is_high or count < max(SPIKE_ROWS, _SPIKE_SHARE * rest.size):
+        return False
+    return count >= _SPIKE_RATIO * rest.counts[abs(rest.values - code) < _NEAR * code].sum()
 
 
 def _is_cut_off(code: float, count: int, rest: _Rest) -> bool:

@@ -117,13 +117,13 @@ def is_zero_cut_off(values: np.ndarray) -> bool:
 
 def _positions(codes: np.ndarray, values: np.ndarray) -> list[int]:
     """Where those of the codes that a column holds are among its values."""
-    nearest = np.minimum(values.searchsorted(codes), len(values) - 1)
-    return nearest[values[nearest] == codes].tolist()
+    first = values.searchsorted(codes)
+    return first[values.searchsorted(codes, "right") > first].tolist()
 
 
 def _towers(position: int, values: np.ndarray, counts: np.ndarray, ratio: float) -> bool:
     """Whether a value has `ratio` times the rows of each value near it."""
-    if counts[position] < max(SPIKE_ROWS, ratio):
+    if counts[position] < max(SPIKE_ROWS, ratio * counts[position - 1] if position else ratio):
         return False
     # People round, so that any whole number may be far commoner than the fractions beside it.
     whole = np.flatnonzero(values == np.rint(values))

@@ -1,7 +1,6 @@
 """A column's numbers in summary."""
 
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -20,11 +19,22 @@ _NEAR_RATIO = 1.25  # ...and this many times the greatest other value, which als
 _TAIL_RATIO = 10  # as far as one patient may be past all others, where the field has a long tail
 
 
-class Distribution(NamedTuple):
-    """Each distinct number, in order, and how many rows hold it."""
+class Distribution:
+    """Each distinct number, in order, and how many rows hold it. It unpacks as those two.
 
-    values: np.ndarray
-    counts: np.ndarray
+    Every candidate and every stage asks the same of a column, so each answer is worked out once.
+    """
+
+    def __init__(self, values: np.ndarray, counts: np.ndarray) -> None:
+        self.values, self.counts = values, counts
+        self._ends = counts.cumsum()
+        self.size = int(self._ends[-1]) if len(counts) else 0  # the number of rows
+        self._grid: np.ndarray | None = None
+        self._codes: dict[tuple[float | None, bool], list[float]] = {}
+        self._without: dict[tuple[float, ...], Distribution] = {}
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return iter((self.values, self.counts))
 
     @classmethod
     def of(cls, values: np.ndarray, counts: np.ndarray | None = None) -> "Distribution":
@@ -40,11 +50,6 @@ class Distribution(NamedTuple):
         edges = starts_a_run.nonzero()[0]
         return cls(ranked[edges[:-1]], edges[1:] - edges[:-1])
 
-    @property
-    def size(self) -> int:
-        """The number of rows."""
-        return int(self.counts.sum())
-
     def is_whole(self) -> bool:
         return bool((self.values == np.rint(self.values)).all())
 
@@ -57,13 +62,21 @@ class Distribution(NamedTuple):
     def without(self, codes: Collection[float]) -> "Distribution":
         if not codes:
             return self
-        keep = np.logical_and.reduce([self.values != code for code in codes])
-        return Distribution(self.values[keep], self.counts[keep])
+        key = tuple(codes)
+        if key not in self._without:
+            keep = np.logical_and.reduce([self.values != code for code in codes])
+            self._without[key] = Distribution(self.values[keep], self.counts[keep])
+        return self._without[key]
 
     def missing_codes(self, field: Field | None = None) -> list[float]:
         """The values that stand for a missing one. A field's range may show that 0 does too."""
         lowest = field.range[0] if field and field.range else None
-        codes = missing_codes(self.values, self.counts, lowest, bool(field and _has_long_tail(field)))
+        if not self.size or self.values[0] > 0:
+            lowest = None  # which then has nothing to rule out
+        key = (lowest, bool(field and _has_long_tail(field)))
+        if key not in self._codes:
+            self._codes[key] = missing_codes(self.values, self.counts, *key)
+        codes = list(self._codes[key])
         if field is None or not codes:
             return codes
         others = self.without(codes)
@@ -82,13 +95,16 @@ class Distribution(NamedTuple):
     def without_missing_codes(self, field: Field | None = None) -> "Distribution":
         return self.without(self.missing_codes(field))
 
-    def quantiles(self, levels: np.ndarray = _GRID) -> np.ndarray:
-        """The values at some levels from 0 to 1: by default, an even grid."""
-        ends = self.counts.cumsum()
-        return self.values[ends.searchsorted(levels * ends[-1])]
+    def quantiles(self, levels: np.ndarray | None = None) -> np.ndarray:
+        """The values at some levels from 0 to 1: by default an even grid, which callers must not change."""
+        if levels is not None:
+            return self.values[self._ends.searchsorted(levels * self._ends[-1])]
+        if self._grid is None:
+            self._grid = self.quantiles(_GRID)
+        return self._grid
 
     def quantile(self, level: float) -> float:
-        return float(self.quantiles(np.array(level)))
+        return float(self.values[self._ends.searchsorted(level * self._ends[-1])])
 
     def median(self) -> float:
         return self.quantile(_MIDDLE)
