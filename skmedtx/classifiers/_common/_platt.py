@@ -51,7 +51,8 @@ def logits_to_proba(logits: np.ndarray) -> np.ndarray:
     """Class probabilities from one logit a row, or from one for each class against the rest."""
     if logits.ndim == 1:
         return expit(logits[:, None] * [-1, 1])
-    return softmax(log_expit(logits), axis=1)
+    log_risks = log_expit(logits, order="F")  # which makes sums over a few classes far quicker
+    return softmax(log_risks, axis=1)
 
 
 def _soft_targets(is_positive: np.ndarray) -> np.ndarray:

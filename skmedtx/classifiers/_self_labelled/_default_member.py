@@ -68,7 +68,7 @@ class LaplacianFeatures:
 
 def _fit_laplacian(landmarks: Rows) -> LaplacianFeatures:
     """The features for these landmarks, with their mean distance as the kernel's width."""
-    distances = _distances(landmarks, landmarks)
+    distances = _distances(landmarks, landmarks).astype(np.float64)
     width = float(distances.mean())
     if width == 0:  # the landmarks are all equal
         width = 1.0
@@ -82,7 +82,8 @@ def _distances(X: Rows, landmarks: Rows) -> np.ndarray:
         return euclidean_distances(X, landmarks)
     from skmedtx.classifiers._self_labelled._manhattan import manhattan  # numba is slow to load
 
-    return manhattan(np.ascontiguousarray(X, np.float64), np.ascontiguousarray(landmarks.T, np.float64))
+    # Single precision is twice as quick, and far finer than a kernel on a sample of rows needs.
+    return manhattan(np.ascontiguousarray(X, np.float32), np.ascontiguousarray(landmarks.T, np.float32))
 
 
 def _relevance(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -126,7 +127,7 @@ class ShrunkenLogistic(ClassifierMixin, BaseEstimator):
         logits = self._logits(X)
         if len(self.classes_) == 2:
             return logits_to_proba(logits[:, 0])
-        return softmax(logits, axis=1)
+        return softmax(np.asfortranarray(logits), axis=1)
 
     def predict(self, X: Rows) -> np.ndarray:
         """The most probable class."""

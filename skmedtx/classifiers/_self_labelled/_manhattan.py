@@ -12,7 +12,7 @@ def manhattan(X: np.ndarray, landmark_columns: np.ndarray) -> np.ndarray:
     `landmark_columns` has shape (column, landmark), so that the loop over landmarks is a vector operation.
     """
     n_columns, n_landmarks = landmark_columns.shape
-    distances = np.zeros((len(X), n_landmarks))
+    distances = np.zeros((len(X), n_landmarks), X.dtype)
     for row in range(len(X)):
         sums = distances[row]
         for column in range(n_columns):

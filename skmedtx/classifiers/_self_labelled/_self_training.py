@@ -50,7 +50,7 @@ def take_rows(X: Rows, rows: np.ndarray) -> Rows:
 
 def with_prior(proba: np.ndarray, factors: np.ndarray) -> np.ndarray:
     """Probabilities by Bayes' rule, once each class's prior is multiplied by its factor."""
-    proba = proba * factors
+    proba = np.multiply(proba, factors, order="F")  # which makes sums over a few classes far quicker
     return proba / proba.sum(axis=1, keepdims=True)
 
 
