@@ -1,6 +1,7 @@
 """Finding each item's unit with the converter's own search, and converting its readings."""
 
 import warnings
+from collections import ChainMap
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -9,18 +10,22 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from skmedtx._utils._columns import Rows
 from skmedtx._utils._harmonised import unique_name
 from skmedtx._utils._record import FieldRecords
+from skmedtx._utils._tables import source_rows
 from skmedtx.clinical._field import Field
 from skmedtx.exceptions import AmbiguousDataError, DataWarning, SkmedtxWarning
 from skmedtx.harmonize._doubts import Policy, add_source_hint, doubt_error, warn_of_doubts
 from skmedtx.harmonize._events._channels import Channel, Readings, is_item_key, with_readings
+from skmedtx.harmonize._events._unit_sample import item_samples
 from skmedtx.harmonize._events._unit_table import unit_table
 from skmedtx.harmonize._matching._formats import find_formats, inherited_format
 from skmedtx.harmonize._overrides import by_source, for_source
+from skmedtx.harmonize._units._drift import FEWEST_IN_A_BATCH, check_batch
 from skmedtx.harmonize._units._given import read_units
 from skmedtx.harmonize._units._plan import SourceFacts
-from skmedtx.harmonize._units._records import AS_IT_IS, PlainUnit, Plan, from_plain
+from skmedtx.harmonize._units._records import AS_IT_IS, PlainUnit, Plan, SourceCensus, from_plain
 
 Units = dict[str, dict[str, PlainUnit]]  # by source, and then by an item's key
 ReportRow = dict[str, Any]
@@ -52,6 +57,7 @@ class ItemUnits:
     stated: Units = field(default_factory=dict)
     kept_apart: dict[str, dict[str, str]] = field(default_factory=dict)  # the field of each item in doubt
     report: tuple[ReportRow, ...] = ()
+    censuses: dict[str, SourceCensus] = field(default_factory=dict)  # of the training rows, by source
 
     def of_source(self, source: str) -> dict[str, PlainUnit]:
         """A source's items, as ``units_`` has them."""
@@ -73,7 +79,7 @@ class ItemUnits:
     ) -> Self:
         """With the units of more sources. `table` has their rows' own fields, already converted."""
         channels, counts = readings.channels, readings.counts()
-        codes = [code for code in np.flatnonzero(counts).tolist() if _number(channels[code], fields)]
+        codes = _numeric_codes(readings, fields)
         if not codes:
             return self
         codes.sort(key=lambda code: (-counts[code], channels[code].key))
@@ -99,7 +105,29 @@ class ItemUnits:
                     "reason": reason,
                     "n_values": int(counts[code]),
                 }
-        return self._with_findings(found, rows, policy, adding)
+        censuses = dict(self.censuses)
+        for source, _, own in item_samples(readings, codes, source_rows(table)):
+            described = own.census().items()
+            censuses[source] = {
+                name: each for name, each in described if each.n_described >= FEWEST_IN_A_BATCH
+            }
+        return replace(self._with_findings(found, rows, policy, adding), censuses=censuses)
+
+    def check_batches(
+        self, readings: Readings | None, rows: Mapping[str, Rows], fields: FieldRecords
+    ) -> None:
+        """Raise if some source's readings have changed a unit, as for a column."""
+        if readings is None or len(readings.lists.offsets) <= FEWEST_IN_A_BATCH:
+            return
+        for source, channels, batch in item_samples(readings, _numeric_codes(readings, fields), rows):
+            trained, units = self.censuses.get(source, {}), self.inferred.get(source)
+            if units is None:
+                peers = self._format_of([channel.key for channel in channels.values()])
+                units = self._agreed(peers)
+                known = ChainMap(*(dict(self.censuses.get(peer, {})) for peer in peers))
+                trained = {name: census for name, census in known.items() if name in units}
+            numbers = {name: fields[str(channel.field)].field for name, channel in channels.items()}
+            check_batch(source, batch, trained, units, numbers)
 
     def _given(self, channel: Channel) -> PlainUnit:
         own = for_source(self.given, channel.source)
@@ -216,6 +244,12 @@ def _number(channel: Channel, fields: FieldRecords) -> Field | None:
     """The channel's field, if that is a number."""
     record = fields.get(channel.field or "")
     return record.field if record and record.field.type == "number" else None
+
+
+def _numeric_codes(readings: Readings, fields: FieldRecords) -> list[int]:
+    """The channels that have readings of a number."""
+    used = np.flatnonzero(readings.counts()).tolist()
+    return [code for code in used if _number(readings.channels[code], fields)]
 
 
 def _own_fields(doubts: Sequence[Channel]) -> dict[str, dict[str, str]]:

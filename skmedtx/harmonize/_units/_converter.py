@@ -142,7 +142,7 @@ class SimilarityUnitConverter(
         record = TableRecord.of(frame)
         fields = describe_columns(self, frame, self.schema)
         table = MatchedTable(self, frame, fields)
-        censuses = {source: table.census(source) for source in table.rows}
+        censuses = {source: table.sample(source).census() for source in table.rows}
         units = reviewed_units(
             by_source(self.units, "units"), self.review, known_sources(frame, censuses), fields
         )
@@ -185,7 +185,7 @@ class SimilarityUnitConverter(
             if source in self.units_:
                 raise ValueError(f"The model already has a source {source!r}. Give the new one another name.")
             given[source] = {**given.get(source, {}), **read_units(own, source, table.fields, labels={})}
-        censuses = {source: table.census(source) for source in table.rows}
+        censuses = {source: table.sample(source).census() for source in table.rows}
         facts = _facts(censuses, given, learnt.replaced)
         findings = survey_sources(table, censuses, facts, learnt.settings, learnt.survey).findings
 
@@ -222,6 +222,7 @@ class SimilarityUnitConverter(
         """Convert the numbers, and drop the unit columns."""
         table = self._take_fitted(X)
         self._learnt.check_batches(table, self._units_for(table))
+        self._items.check_batches(Readings.of(self, X), table.rows, self._fields)
         return self._items.put_converted(self, X, self._convert(X, table), self._fields)
 
     def _take_fitted(self, X: Any) -> MatchedTable:

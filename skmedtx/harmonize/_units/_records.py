@@ -28,6 +28,7 @@ class Census(NamedTuple):
     n_unstated: int
     quantiles: np.ndarray  # at `LEVELS`, of the values that state no unit, or else of those in `sole_unit`
     n_described: int  # sampled values that the quantiles rest on
+    decimals: list[int] | None  # of the lowest values, of all, and of the highest. Format 1 kept none.
 
     @property
     def sole_unit(self) -> str | None:

@@ -7,7 +7,9 @@ from functools import cache
 
 import numpy as np
 
+from skmedtx.clinical._field import Field
 from skmedtx.clinical._formulas import Formula, formulas
+from skmedtx.clinical._units import conversion
 from skmedtx.harmonize._units._context import CONTRADICTED, Ceiling, GrowthChart, Ratio, unit_context
 
 Values = Mapping[str, np.ndarray]  # by concept, with the rows along the last axis
@@ -40,6 +42,15 @@ class Relation:
         low, high = map(math.log, self.within)
         beyond = np.fmax(low - observed, 0) + np.fmax(observed - high, 0)
         return np.exp(-((beyond / self.slack) ** 2) / 2) + self.odds_if_broken
+
+    def odds_of_medians(self, medians: Mapping[str, float], fields: Mapping[str, Field]) -> float:
+        """The odds for a patient who has each concept's median, which is in its field's unit."""
+        values = {}
+        for concept, unit in self.units.items():
+            to_field_unit = conversion(unit, fields[concept])
+            assert to_field_unit is not None  # a concept's field has a unit of the concept
+            values[concept] = to_field_unit.inverse()(np.array([medians[concept]]))
+        return float(self.odds(values))
 
 
 @cache

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from skmedtx._utils._record import TableRecord
+from skmedtx.harmonize._units._drift import changes_part_way
 from skmedtx.harmonize._units._formats import FormatColumn, alike_sources, reconcile
 from skmedtx.harmonize._units._plan import SourceFacts
 from skmedtx.harmonize._units._records import Finding, SourceCensus
@@ -59,6 +60,8 @@ def survey_sources(
                 if theirs is not None and theirs.finding is not finding:
                     finding = reconcile(finding, census, theirs, table.fields[column])
                 findings[source][column] = finding
+    for source, own in findings.items():
+        own |= changes_part_way(table.sample(source).unlike_ends(), own, table.fields)
     return Survey({source: findings[source] for source in censuses}, formats, search.quantiles())
 
 

@@ -18,13 +18,12 @@ from skmedtx.clinical._plausibility import to_field_unit
 from skmedtx.clinical._schema import SOURCE, UNIT
 from skmedtx.clinical._units import conversion, standard_unit
 from skmedtx.harmonize._columns._distribution import Distribution
-from skmedtx.harmonize._quantiles import LEVELS
-from skmedtx.harmonize._units._records import Census, ColumnNumbers, PlainUnit, Plan, SourceNumbers
+from skmedtx.harmonize._units._census import SAMPLED_ROWS, Counts, Sample
+from skmedtx.harmonize._units._records import ColumnNumbers, PlainUnit, Plan, SourceNumbers
 from skmedtx.harmonize._units._similarity import evenly
 
 # The rows of a source that are compared with each other and with other sources' rows.
 _MAX_SAMPLE, _MIN_SAMPLE = 5000, 50
-_CENSUS_ROWS = 2000
 _MAX_SAMPLED_CELLS = 20_000_000  # in all sources together, which bounds the memory
 
 
@@ -57,7 +56,7 @@ class MatchedTable:
         for span, block in self._cells.blocks(columns):
             counts[span] = self._cells.count(~np.isnan(block))
         return {
-            source: {columns[position]: int(own[position]) for position in np.flatnonzero(own)}
+            source: {columns[position]: int(own[position]) for position in np.flatnonzero(own).tolist()}
             for source, own in zip(self.rows, counts.T, strict=True)
         }
 
@@ -87,29 +86,20 @@ class MatchedTable:
     def n_rows(self, source: str) -> int:
         return len(self._positions[self.rows[source]])
 
-    def census(self, source: str) -> dict[str, Census]:
-        """Each of the source's numbers in brief."""
-        rows, columns = self.rows[source], self.numbers_of(source)
+    def sample(self, source: str) -> Sample:
+        """Some of the source's rows, for each of its numbers."""
+        rows, columns = self.rows[source], self._n_values[source]
         own = self._positions[rows]
-        sample = rows if len(own) <= _CENSUS_ROWS else own[evenly(len(own), _CENSUS_ROWS)]
-        counts, described = [], np.empty((len(columns), min(len(own), _CENSUS_ROWS)))
-        for position, column in enumerate(columns):
+        sampled = rows if len(own) <= SAMPLED_ROWS else own[evenly(len(own), SAMPLED_ROWS)]
+        counts, values = {}, np.empty((len(columns), min(len(own), SAMPLED_ROWS)))
+        for position, (column, n_values) in enumerate(columns.items()):
             stated = self._count_stated(column, rows)
-            n_unstated = self._n_values[source][column] - sum(stated.values())
-            counts.append((stated, n_unstated))
-            has_sole_unit = len(stated) == 1 and not n_unstated
-            described[position] = (
-                self._values[column][sample] if has_sole_unit else self._unstated(column, sample)
+            counts[column] = Counts(stated, n_values - sum(stated.values()))
+            has_sole_unit = list(stated.values()) == [n_values]
+            values[position] = (
+                self._values[column][sampled] if has_sole_unit else self._unstated(column, sampled)
             )
-        described.sort(axis=1)  # NaN sorts last
-        sizes = (~np.isnan(described)).sum(axis=1)
-        quantiles = np.take_along_axis(described, (sizes[:, None] * LEVELS).astype(np.intp), axis=1)
-        return {
-            column: Census(*count, own_quantiles, size)
-            for column, count, own_quantiles, size in zip(
-                columns, counts, quantiles, sizes.tolist(), strict=True
-            )
-        }
+        return Sample(counts, values)
 
     def read_cohorts(self, cohorts: Mapping[str, Sequence[str]]) -> dict[str, SourceNumbers]:
         """The numbers of each group of sources, and a sample of its rows."""
