@@ -33,6 +33,8 @@ def losing(*names: str) -> Step:
 
 TO_FORMAT_2: Migration = {
     "design": losing("means"),  # only for a classifier that can't be saved
+    "column census": gaining(decimals=None),
+    "item units": gaining(censuses={"dict": {}}),
 }
 
 # The first leads from format 1 to format 2, and so on. None is changed or removed once it is released.
