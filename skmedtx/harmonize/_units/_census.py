@@ -1,6 +1,5 @@
 """Describing a source's columns in brief, from a sample of its rows."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
