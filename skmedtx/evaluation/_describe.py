@@ -7,13 +7,14 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from skmedtx._utils._columns import Rows
 from skmedtx._utils._record import TableRecord
 from skmedtx._utils._tables import source_rows
 from skmedtx.clinical._field import FieldType
 from skmedtx.clinical._schema import SOURCE
-from skmedtx.evaluation._rows import SourceRows
+from skmedtx.evaluation._rows import Patients, SourceRows
 
-# The fewest values behind any summary, and the fewest rows behind any quoted text.
+# The fewest patients behind any summary or quoted text.
 FEWEST_TO_SHOW = 5
 CENTILES = (5, 25, 50, 75, 95)
 # From here on a number is shown whole, since significant figures would need an exponent.
@@ -71,26 +72,42 @@ def heading(table: pd.DataFrame, name: str) -> str:
     return f"{name} ({unit})" if unit and unit != "1" else name
 
 
-def centiles(column: pd.Series, sources: SourceRows) -> dict[str, np.ndarray]:
-    """The `CENTILES` of each source that has enough values."""
+def known_values(numbers: np.ndarray, rows: Rows, patients: Patients) -> np.ndarray:
+    """The numbers in some rows, without the missing ones. Of a patient's, it takes the first."""
+    own = numbers[rows]
+    is_known = np.isfinite(own)
+    if patients is None:
+        return own[is_known]
+    return own[is_known][~pd.Index(patients[rows][is_known]).duplicated()]
+
+
+def count_patients(rows: np.ndarray, patients: Patients) -> int:
+    """How many patients the rows of a mask belong to."""
+    return int(np.count_nonzero(rows)) if patients is None else len(pd.unique(patients[rows]))
+
+
+def centiles(column: pd.Series, sources: SourceRows, patients: Patients = None) -> dict[str, np.ndarray]:
+    """The `CENTILES` of each source in which enough patients have a value."""
     numbers = pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     found = {}
     for source, rows in sources.items():
-        known = numbers[rows][np.isfinite(numbers[rows])]
+        known = known_values(numbers, rows, patients)
         if len(known) >= FEWEST_TO_SHOW:
             found[source] = np.percentile(known, CENTILES)
     return found
 
 
-def level_counts(column: pd.Series, sources: SourceRows, boolean: bool = False) -> dict[str, LevelCounts]:
-    """Each source's counts of the commonest values. Rare words could be a patient's own, and are merged."""
+def level_counts(
+    column: pd.Series, sources: SourceRows, boolean: bool = False, patients: Patients = None
+) -> dict[str, LevelCounts]:
+    """Each source's rows with the commonest values. Rare words could be a patient's own, and are merged."""
     codes, values = pd.factorize(column)
-    shown = _boolean_levels(values) if boolean else _common_levels(column, codes, values)
+    shown = _boolean_levels(values) if boolean else _common_levels(column, codes, values, patients)
     found = {}
     for source, rows in sources.items():
-        tally = _tally(codes[rows], len(values))
-        if tally.sum() < FEWEST_TO_SHOW:
+        if count_patients(codes[rows] >= 0, None if patients is None else patients[rows]) < FEWEST_TO_SHOW:
             continue
+        tally = _tally(codes[rows], len(values))
         counts = {name: int(tally[code]) for name, code in shown.items()}
         rest = int(tally.sum()) - sum(counts.values())
         if rest:
@@ -115,8 +132,12 @@ def _boolean_levels(values: pd.Index) -> dict[str, int]:
     return {name: found.index(value) for name, value in (("no", 0), ("yes", 1)) if value in found}
 
 
-def _common_levels(column: pd.Series, codes: np.ndarray, values: pd.Index) -> dict[str, int]:
+def _common_levels(
+    column: pd.Series, codes: np.ndarray, values: pd.Index, patients: Patients
+) -> dict[str, int]:
     """The names and codes of the values to show, in the categories' order or else the alphabet's."""
+    if patients is not None:
+        codes = codes[~pd.Index(patients * (len(values) + 1) + codes).duplicated()]
     totals = _tally(codes, len(values))
     commonest = np.argsort(-totals, kind="stable")[:_MOST_LEVELS].tolist()
     if not (is_numeric(column) and values.isin(_DIGITS).all()):

@@ -13,6 +13,8 @@ from skmedtx._utils._tables import as_frame, is_frame, source_codes
 Input: TypeAlias = pd.DataFrame | pd.Series | np.ndarray | sparray | spmatrix
 # Each source's row positions.
 SourceRows: TypeAlias = Mapping[str, slice | np.ndarray]
+# Each row's patient as an integer from 0, or None if no patient has two rows.
+Patients: TypeAlias = np.ndarray | None
 
 
 def take_rows(X: Input, rows: np.ndarray) -> Input:

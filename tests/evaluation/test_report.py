@@ -5,8 +5,10 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
 
 import skmedtx as mt
 
@@ -68,7 +70,7 @@ def test_labels_stay_text_and_nothing_is_loaded(page):
 
 
 def test_it_holds_no_patient(page):
-    assert "under 5 values" in page.text
+    assert "under 5 patients" in page.text
     assert "93.7" not in page.text
     assert "zebedee" not in (page.text + "".join(page.pictures)).lower()
     assert "f=female" in page.text.lower()
@@ -87,6 +89,21 @@ def test_rare_spellings_and_categories_are_not_quoted(simulate, tmp_path):
     assert "femael" not in text
     assert "zebedee" not in text
     assert "a code for missing in 43 of its cells" in text
+
+
+def test_a_patient_with_many_rows_counts_once(tmp_path):
+    ids = np.array([0] * 100 + list(range(1, 61)))
+    X = pd.DataFrame({"MRN": ids, "dose": np.where(ids, ids / 7, 7319), "assay": np.where(ids, np.nan, 4271)})
+    X["ward"] = pd.Categorical(np.where(ids, "east", "zebulon"))
+    model = make_pipeline(make_column_transformer(("passthrough", ["dose"])), GaussianNB()).fit(X, ids % 2)
+    page = mt.write_report(tmp_path / "r.html", model, X, plots=False).read_text("utf-8")
+    assert "east" in page
+    assert not [cell for cell in ("7,319", "4,271", "zebulon") if cell in page]
+
+    display = mt.FieldDistributionDisplay.from_tables(X, X)
+    assert display.after["assay"] == {}
+    risk = mt.make_diagnosis_pipeline().fit(X, ids % 2)
+    assert mt.FieldEffectDisplay.from_estimator(risk, X, fields=["dose"]).curves["dose"]["value"].max() < 9
 
 
 def test_it_takes_several_validations(simulate, tmp_path):

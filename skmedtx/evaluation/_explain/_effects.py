@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from skmedtx._utils._ids._search import find_patients
 from skmedtx._utils._tables import ONLY_SOURCE
 from skmedtx.evaluation import _describe as describe
 from skmedtx.evaluation._explain._steps import Steps
 from skmedtx.evaluation._models import as_table, input_for
-from skmedtx.evaluation._rows import take_rows
+from skmedtx.evaluation._rows import Patients, take_rows
 from skmedtx.evaluation._validation._cohort import as_input
 
 MISSING = "not measured"
@@ -30,6 +31,7 @@ class Effects:
     table: pd.DataFrame
     log_odds: pd.DataFrame  # a column for each field
     outcome: Hashable
+    patients: Patients
 
     @classmethod
     def of(cls, model: BaseEstimator, X: Any, pos_label: Hashable = None) -> Self:
@@ -40,8 +42,10 @@ class Effects:
             pos_label = classes[-1]
         if pos_label not in classes:
             raise ValueError(f"pos_label must be one of {classes}, not {pos_label!r}.")
+        patients = find_patients(X)
         if len(X) > _MOST_ROWS:
-            X = take_rows(X, np.sort(np.random.default_rng(0).choice(len(X), _MOST_ROWS, replace=False)))
+            rows = np.sort(np.random.default_rng(0).choice(len(X), _MOST_ROWS, replace=False))
+            X, patients = take_rows(X, rows), None if patients is None else patients[rows]
         inputs = steps.transform(input_for(model, X))
         found = steps.classifier.contributions(inputs)
         values = found.values
@@ -50,9 +54,8 @@ class Effects:
         table = as_table(inputs)
         if table is None or not set(found.fields) <= set(table.columns):
             table = pd.DataFrame(np.asarray(inputs), columns=found.fields)
-        return cls(
-            table, pd.DataFrame(values[:, :, classes.index(pos_label)], columns=found.fields), pos_label
-        )
+        log_odds = pd.DataFrame(values[:, :, classes.index(pos_label)], columns=found.fields)
+        return cls(table, log_odds, pos_label, patients)
 
     def importance(self) -> pd.Series:
         """Each field's mean absolute contribution, the largest first."""
@@ -61,7 +64,7 @@ class Effects:
     def curve(self, name: str) -> pd.DataFrame:
         """For each group of a field's values, its ``value``, ``rows``, ``effect``, ``low`` and ``high``.
 
-        A number's ``value`` is its bin's mean, and any other's is text. Groups of few rows are left out.
+        A number's ``value`` is its bin's mean, and any other's is text. Groups of few patients are left out.
         """
         column, effects = self.table[name], self.log_odds[name].to_numpy()
         kind = describe.type_of(self.table, name)
@@ -70,7 +73,7 @@ class Effects:
         rows = [
             (value, rows.sum(), effects[rows].mean(), *np.percentile(effects[rows], _BAND))
             for value, rows in groups.items()
-            if rows.sum() >= describe.FEWEST_TO_SHOW
+            if describe.count_patients(rows, self.patients) >= describe.FEWEST_TO_SHOW
         ]
         return pd.DataFrame(rows, columns=["value", "rows", "effect", "low", "high"])
 

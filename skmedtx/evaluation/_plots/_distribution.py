@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from skmedtx._utils._ids._search import find_patients
 from skmedtx._utils._tables import as_frame, source_rows
 from skmedtx.base import MatcherMixin
 from skmedtx.evaluation import _describe as describe
 from skmedtx.evaluation._models import flat_steps, harmonised_table, harmonising_steps, unwrap
 from skmedtx.evaluation._plots._axes import LABEL_FONT, axis_label, sized_figure
 from skmedtx.evaluation._plots._distribution_panels import Summary, draw_harmonised, draw_recorded
-from skmedtx.evaluation._rows import SourceRows
+from skmedtx.evaluation._rows import Patients, SourceRows
 from skmedtx.evaluation._validation._flags._scale import scale_flags
 from skmedtx.harmonize._events._summaries._recorded import with_last_readings
 
@@ -92,7 +93,7 @@ class FieldDistributionDisplay:
         By default it shows up to twelve fields: any with an alert, then those that most sources have.
         """
         after, raw = harmonised_table(model, X), as_frame(X)
-        sources = source_rows(raw)
+        sources, patients = source_rows(raw), find_patients(X)
         # A matcher's output has the fields' names, and numbers that are still in each source's own unit.
         steps = _steps_through_matcher(model)
         matched = raw
@@ -100,10 +101,10 @@ class FieldDistributionDisplay:
             matched = step.transform(matched)
 
         display = cls._summarise(
-            with_last_readings(as_frame(matched)) if steps else raw, after, sources, fields
+            with_last_readings(as_frame(matched)) if steps else raw, after, sources, patients, fields
         )
         if steps:
-            display.before = _with_raw_codes(display.before, steps[-1], raw, sources)
+            display.before = _with_raw_codes(display.before, steps[-1], raw, sources, patients)
         return display.plot(figure)
 
     @classmethod
@@ -114,13 +115,21 @@ class FieldDistributionDisplay:
         before, after = as_frame(before), as_frame(after)
         if len(before) != len(after):
             raise ValueError(f"The tables must have the same rows, and have {len(before)} and {len(after)}.")
-        return cls._summarise(before, after, source_rows(after), fields).plot(figure)
+        patients = find_patients(before)
+        if patients is None:
+            patients = find_patients(after)
+        return cls._summarise(before, after, source_rows(after), patients, fields).plot(figure)
 
     @classmethod
     def _summarise(
-        cls, before: pd.DataFrame, after: pd.DataFrame, sources: SourceRows, fields: Sequence[str] | None
+        cls,
+        before: pd.DataFrame,
+        after: pd.DataFrame,
+        sources: SourceRows,
+        patients: Patients,
+        fields: Sequence[str] | None,
     ) -> Self:
-        alerts = {(flag.field, flag.source) for flag in scale_flags(after, sources)}
+        alerts = {(flag.field, flag.source) for flag in scale_flags(after, sources, patients)}
         n_sources = (describe.coverage(after, sources) > 0).sum(axis=1)
         if fields is None:
             fields = _default_fields(n_sources, alerted={field for field, _ in alerts})
@@ -130,8 +139,8 @@ class FieldDistributionDisplay:
         recorded, harmonised, titles = {}, {}, {}
         for name in fields:
             is_number = describe.type_of(after, name) == "number"
-            recorded[name] = _summarise_field(before, name, sources, is_number)
-            harmonised[name] = _summarise_field(after, name, sources, is_number)
+            recorded[name] = _summarise_field(before, name, sources, patients, is_number)
+            harmonised[name] = _summarise_field(after, name, sources, patients, is_number)
             titles[name] = describe.heading(after, name)
         return cls(recorded, harmonised, titles=titles, alerts=alerts)
 
@@ -191,7 +200,7 @@ def _steps_through_matcher(model: BaseEstimator) -> list[BaseEstimator]:
 
 
 def _with_raw_codes(
-    summaries: Summaries, matcher: MatcherMixin, raw: pd.DataFrame, sources: SourceRows
+    summaries: Summaries, matcher: MatcherMixin, raw: pd.DataFrame, sources: SourceRows, patients: Patients
 ) -> Summaries:
     """The summaries, with each coded field counted from the raw cells, since the matcher has decoded it."""
     found = {field: dict(own) for field, own in summaries.items()}
@@ -200,7 +209,8 @@ def _with_raw_codes(
             own = found.get(entry["field"], {})
             if isinstance(own.get(source), dict) and label in raw:
                 cells = raw[label].iloc[sources[source]]
-                own.update(describe.level_counts(cells, {source: slice(None)}))
+                own_patients = None if patients is None else patients[sources[source]]
+                own.update(describe.level_counts(cells, {source: slice(None)}, patients=own_patients))
     return found
 
 
@@ -214,10 +224,10 @@ def _default_fields(n_sources: pd.Series, alerted: Collection[str | None]) -> li
 
 
 def _summarise_field(
-    table: pd.DataFrame, name: str, sources: SourceRows, is_number: bool
+    table: pd.DataFrame, name: str, sources: SourceRows, patients: Patients, is_number: bool
 ) -> Mapping[str, Summary]:
     if name not in table:
         return {}
     if is_number:
-        return describe.centiles(table[name], sources)
-    return describe.level_counts(table[name], sources, boolean=describe.type_of(table, name) == "boolean")
+        return describe.centiles(table[name], sources, patients)
+    return describe.level_counts(table[name], sources, describe.type_of(table, name) == "boolean", patients)

@@ -100,7 +100,7 @@ class FieldImportanceDisplay:
 class FieldEffectDisplay:
     """What each value of a field adds to a :class:`RiskClassifier`'s logit. Make one with `from_estimator`.
 
-    A point is the mean contribution in a group of at least five rows. The band runs from the group's 10th
+    A point is the mean contribution in a group of at least five patients. The band runs from its 10th
     centile to its 90th: it shows how the effect varies with other fields and with the source, and is no
     confidence interval. A dotted line is the effect of a missing value. All panels have one scale.
 

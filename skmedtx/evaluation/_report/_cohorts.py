@@ -15,7 +15,7 @@ from skmedtx.evaluation._plots._axes import sized_figure
 from skmedtx.evaluation._plots._coverage import FieldCoverageDisplay
 from skmedtx.evaluation._plots._distribution import FieldDistributionDisplay
 from skmedtx.evaluation._report import _html as html
-from skmedtx.evaluation._rows import SourceRows
+from skmedtx.evaluation._rows import Patients, SourceRows
 from skmedtx.evaluation._validation._flags._flag import Flag
 
 if TYPE_CHECKING:
@@ -27,36 +27,45 @@ _ONE_PERCENT = 0.01
 
 
 def baseline_table(
-    table: pd.DataFrame, sources: SourceRows, y: Any, flags: Collection[Flag]
+    table: pd.DataFrame, sources: SourceRows, patients: Patients, y: Any, flags: Collection[Flag]
 ) -> Iterator[Markup]:
     """A column for each source, and rows for its size, its outcomes and each field."""
     positions = np.arange(len(table))
     rows: list[_Row] = [["Rows", *(f"{len(positions[own]):,}" for own in sources.values())]]
     if y is not None:
-        outcomes = describe.level_counts(pd.Series(np.ravel(y)), sources)
+        outcomes = describe.level_counts(pd.Series(np.ravel(y)), sources, patients=patients)
         rows += _category_rows("Outcome", outcomes, coverage=dict.fromkeys(sources, 1.0))
     for name, coverage in describe.coverage(table, sources).to_dict("index").items():
         if describe.type_of(table, name) == "category":
-            rows += _category_rows(name, describe.level_counts(table[name], sources), coverage)
+            rows += _category_rows(
+                name, describe.level_counts(table[name], sources, patients=patients), coverage
+            )
         else:
             alerted = {flag.source for flag in flags if flag.field == name}
-            rows.append(_field_row(table, name, sources, coverage, alerted))
+            rows.append(_field_row(table, name, sources, patients, coverage, alerted))
 
     yield html.note(
-        "After harmonising, and before missing values are filled: median (quartiles), or count (share)."
+        "After harmonising, and before missing values are filled: median (quartiles) of each patient's first "
+        "value, or count of rows (share)."
     )
     yield html.table(["Field", *sources], rows, "cohort", whole=True)
 
 
 def _field_row(
-    table: pd.DataFrame, name: str, sources: SourceRows, coverage: Mapping[str, float], alerted: set[str]
+    table: pd.DataFrame,
+    name: str,
+    sources: SourceRows,
+    patients: Patients,
+    coverage: Mapping[str, float],
+    alerted: set[str],
 ) -> _Row:
     """A boolean's count of "yes" in each source, or a number's quartiles."""
     if describe.type_of(table, name) == "boolean":
-        counts = describe.level_counts(table[name], sources, boolean=True)
+        counts = describe.level_counts(table[name], sources, boolean=True, patients=patients)
         texts = {source: _count_and_share(own, "yes") for source, own in counts.items()}
     else:
-        texts = {source: _quartiles(own) for source, own in describe.centiles(table[name], sources).items()}
+        centiles = describe.centiles(table[name], sources, patients)
+        texts = {source: _quartiles(own) for source, own in centiles.items()}
     cells = [_cell(texts.get(source), coverage[source], source in alerted) for source in sources]
     return [describe.heading(table, name), *cells]
 
@@ -86,7 +95,7 @@ def _cell(summary: str | None, coverage: float, alert: bool = False) -> html.Cel
     if not coverage:
         return html.Cell("not recorded", "absent")
     if summary is None:
-        return html.Cell(f"under {describe.FEWEST_TO_SHOW} values", "absent")
+        return html.Cell(f"under {describe.FEWEST_TO_SHOW} patients", "absent")
     return html.figure_cell(summary, _missing_share(coverage), alert)
 
 

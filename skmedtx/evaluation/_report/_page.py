@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length
 
 from skmedtx import __version__
+from skmedtx._utils._ids._search import find_patients
 from skmedtx._utils._tables import as_frame, is_frame, source_rows
 from skmedtx.clinical._schema import SOURCE
 from skmedtx.evaluation._describe import counted
@@ -40,8 +41,8 @@ def write_report(
     """Write one HTML file on a fitted model: its validation, fields' effects, cohorts and decisions.
 
     The file loads nothing and runs no script. It holds labels, counts and summaries, and no patient's
-    row: a field is not summarised over fewer than five values, and a cell's text is not quoted unless five
-    rows hold it. Small counts do appear, so apply your own disclosure rules before you publish it.
+    row: a field is not summarised over fewer than five patients, and a cell's text is not quoted unless five
+    patients have it. Small counts do appear, so apply your own disclosure rules before you publish it.
 
     A step is reported by the roles that it declares, such as :class:`~skmedtx.base.ReportMixin`. The report
     of a step of your own is shown as it is, so keep patients' values out of it.
@@ -83,15 +84,16 @@ def write_report(
     check_consistent_length(X, y)
     table, raw = harmonised_table(model, X), as_table(X)
     sources = source_rows(table if raw is None else raw)
+    patients = find_patients(X)
     if not evaluations and y is not None:
         evaluations = _by_heading(evaluate(model, X, y))
-    flags = _merge_flags(list(scale_flags(table, sources)), evaluations)
+    flags = _merge_flags(list(scale_flags(table, sources, patients)), evaluations)
 
     sections = [_flags_section(flags)]
     for heading, validation in evaluations.items():
         sections.append(html.Section(heading, list(validation_content(validation, plots))))
     sections.append(html.Section("Effects", list(fields_content(model, X, plots))))
-    cohorts = list(baseline_table(table, sources, y, flags))
+    cohorts = list(baseline_table(table, sources, patients, y, flags))
     if plots:
         cohorts += coverage_plot(table, sources)
     if plots and is_frame(X):

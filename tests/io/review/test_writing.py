@@ -102,6 +102,25 @@ def test_an_item_has_a_row_and_one_patients_readings_are_not_shown(tmp_path):
     assert last.count() > 50
 
 
+def test_a_patient_with_many_rows_or_readings_counts_once(tmp_path):
+    ids = np.array([0] * 100 + list(range(1, 31)))
+    table = pd.DataFrame(
+        {"MRN": ids, "weight (kg)": np.where(ids, 60 + ids, 143), "grade": np.where(ids, ids % 2, 4)}
+    )
+    table["assay"] = np.where(ids, np.nan, 731 + np.arange(130))
+    events = pd.DataFrame(
+        {"MRN": [0] * 30 + list(range(1, 31)), "item": "Stage", "value": [4] * 30 + [1, 2] * 15}
+    )
+    table = mt.attach_events(table, events, on="MRN", time=None, item="item", value="value")
+    mt.save_review(mt.make_harmonizer().fit(mt.stack_sources({"a": table})), path := tmp_path / "review.csv")
+    shown = {label: row["values"] for label, row in by_label(path).items()}
+    assert shown["weight (kg)"].startswith("quartiles 68")
+    assert shown["assay"] == ""
+    for label in ("grade", next(label for label in shown if "Stage" in label)):
+        assert shown[label].endswith("(n=15); others")
+        assert "4" not in shown[label]
+
+
 def test_labels_stay_text(model, sheet, tmp_path):
     assert {"'=SUM(A1)", "'1-2"} <= by_label(sheet).keys()
     mt.save_review(model, tmp_path / "review.xlsx")

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from skmedtx.clinical._schema import SOURCE
-from skmedtx.evaluation._describe import typical_value, unit_of
-from skmedtx.evaluation._rows import SourceRows
+from skmedtx.evaluation._describe import known_values, typical_value, unit_of
+from skmedtx.evaluation._rows import Patients, SourceRows
 from skmedtx.evaluation._validation._flags._flag import Flag
 
 # The ratio of two sources' medians that is suspect. The usual wrong units differ by 1.8 or more.
 _SUSPECT_RATIO = 1.5
-# Fewer values give no centiles worth comparing.
+# Fewer patients' values give no centiles worth comparing.
 _FEWEST_VALUES = 10
 # A field with fewer distinct values is a flag or a grade, which has no unit.
 _FEWEST_DISTINCT = 6
@@ -39,12 +39,12 @@ class _Spread:
         return apart and max(self.median / usual.median, usual.median / self.median) > _SUSPECT_RATIO
 
 
-def scale_flags(table: pd.DataFrame, sources: SourceRows) -> Iterator[Flag]:
+def scale_flags(table: pd.DataFrame, sources: SourceRows, patients: Patients = None) -> Iterator[Flag]:
     """A flag for each source and field that is on another scale than in the middle source."""
     if len(sources) < 2:
         return
     for name in table.select_dtypes("number").columns.drop(SOURCE, errors="ignore"):
-        spreads = _spreads(table[name].to_numpy(np.float64, na_value=np.nan), sources)
+        spreads = _spreads(table[name].to_numpy(np.float64, na_value=np.nan), sources, patients)
         if len(spreads) < 2:
             continue
         middle = _middle_source(spreads, typical_value(table, name))
@@ -60,12 +60,11 @@ def scale_flags(table: pd.DataFrame, sources: SourceRows) -> Iterator[Flag]:
                 yield Flag("different_scale", source, name, message)
 
 
-def _spreads(column: np.ndarray, sources: SourceRows) -> dict[str, _Spread]:
+def _spreads(column: np.ndarray, sources: SourceRows, patients: Patients) -> dict[str, _Spread]:
     """The spread in each source whose values could be a measurement with a positive median."""
     spreads = {}
     for source, rows in sources.items():
-        values = column[rows]
-        values = values[np.isfinite(values)]
+        values = known_values(column, rows, patients)
         if len(values) < _FEWEST_VALUES:
             continue
         sample = np.sort(values[:: 1 + len(values) // _SAMPLE_SIZE])
