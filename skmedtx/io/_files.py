@@ -67,10 +67,10 @@ def check_unpacked_size(archive: zipfile.ZipFile, limit: int) -> None:
 
 
 def decode_text(content: bytes, encoding: str | None) -> FileText:
-    """A file's text, with plain line ends and composed accents. With no encoding, it is detected."""
+    """A file's text, with plain line ends. With no encoding, it is detected."""
     used = encoding or _detect_encoding(content)
     try:
-        text = unicodedata.normalize("NFC", io.TextIOWrapper(io.BytesIO(content), used).read())
+        text = io.TextIOWrapper(io.BytesIO(content), used).read()
     except UnicodeDecodeError as error:
         raise UnreadableError(f"byte {error.start:,} is not {used}. Pass the right encoding=.") from None
     if encoding or used in _UNICODE:

@@ -8,8 +8,7 @@ from skmedtx.clinical._labels._words import label_words, stems
 from skmedtx.exceptions import DoubtWarning
 from skmedtx.io._files import File, UnreadableError, check_size, decode_text
 from skmedtx.io._opening import kind_of
-from skmedtx.io._table._cells import tidy_cell
-from skmedtx.io._table._delimited._reader import prepare_text
+from skmedtx.io._table._delimited._reader import prepare_text, tidy_row
 from skmedtx.io._table._delimited._splitting import split_records
 from skmedtx.io._table._workbook._reader import as_text_row
 from skmedtx.io._table._workbook._sheets import Sheet, load_sheet, load_visible_sheets
@@ -46,7 +45,7 @@ def read_grids(
     decoded = decode_text(file.content, encoding)
     header = _HEADER_LINE.search(decoded.text)
     text, sep = prepare_text(decoded.text, header["sep"] if header else None)
-    rows = (NumberedRow(line, list(map(tidy_cell, cells))) for line, _, cells in split_records(text, sep))
+    rows = (NumberedRow(record.line, tidy_row(record.cells)) for record in split_records(text, sep))
     return [[row for row in rows if any(row.cells)]], decoded.doubts(file.path.name)
 
 

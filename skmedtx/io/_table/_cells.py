@@ -30,20 +30,28 @@ _CODE = re.compile(
 )
 # One word, which does not go on as a date, a time, a range or a pair of numbers would.
 _UNIT = re.compile(r" ?[^\d.,/:\s-]\S{0,20}")
-_NO_BREAK_SPACES = str.maketrans("\xa0\u202f", "  ")
+_MINUS_SIGNS = frozenset("−–")
 
 
 def tidy_cell(cell: str) -> str:
     """A cell without padding or no-break spaces. A number gets plain digits and a plain minus sign."""
     cell = cell.strip()
-    if cell.isascii():
+    if cell.isascii() or (unicodedata.is_normalized("NFKC", cell) and _MINUS_SIGNS.isdisjoint(cell)):
         return cell
+    plain = plain_characters(cell)
     # Raised and circled digits are not decimal ones. In plain characters, 5² would be 52.
-    if not any(character.isdigit() and not character.isdecimal() for character in cell):
-        plain = plain_characters(cell)
-        if is_number(plain):
-            return plain
-    return unicodedata.normalize("NFC", with_plain_letters(cell)).translate(_NO_BREAK_SPACES)
+    if is_number(plain) and all(character.isdecimal() for character in filter(str.isdigit, cell)):
+        return plain
+    return unicodedata.normalize("NFC", with_plain_letters(cell)).replace("\xa0", " ").replace("\u202f", " ")
+
+
+def as_typed(cell: Cell) -> Cell:
+    """A spreadsheet holds 7 as 7.0. And TRUE becomes text, since among numbers it would equal 1."""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < MAX_EXACT:
+        return int(cell)
+    if isinstance(cell, bool):
+        return str(cell)
+    return cell
 
 
 def is_number(cell: str) -> bool:

@@ -1,118 +1,171 @@
 """Turning columns of text into numbers or booleans, where the file leaves no doubt about what they are."""
 
 from collections.abc import Sequence
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from skmedtx.clinical._parsing._digits import with_point
+from skmedtx.io._table._arrays import TEXT, Cells, Values
 from skmedtx.io._table._cells import MAX_EXACT, Cell, is_missing_number, tidy_cell
+from skmedtx.io._table._codes import holds_codes
 from skmedtx.io._table._decimal_mark import (
-    NO_QUANTITIES,
     SAMPLE_CELLS,
     Quantities,
     choose_decimal_mark,
     find_quantities,
     holds_quantities,
 )
+from skmedtx.io._table._plain import (
+    NO_NUMBERS,
+    PlainNumbers,
+    has_only_digits,
+    is_tidy,
+    other_rows,
+    read_plain_numbers,
+)
 from skmedtx.io._table._records import Options
+from skmedtx.io._table._stored import as_stored
 
 _BOOLEANS = {"true": True, "false": False, "": np.nan}
+_SAMPLE_ROWS = 2_000  # among which a column's first distinct cells are sought
 
 
-class _TextColumn(NamedTuple):
-    """A column as its distinct cells, so that each is read once. A spreadsheet's may be numbers already."""
+class _Sorted(NamedTuple):
+    """A column as its plain numbers, which are read in bulk, and its other cells, each read once."""
 
-    cells: list[Cell]
-    codes: np.ndarray  # each row's position in `cells`, or -1 for a missing value
-    quantities: Quantities
-    keep_as_text: bool = False
+    plain: PlainNumbers
+    others: list[Cell]  # distinct and tidy
+    positions: np.ndarray | None  # of each row, among the plain numbers and then the others
 
 
 def type_columns(
-    frame: pd.DataFrame, options: Options, *, proven_mark: str | None = None, usual_mark: str | None = None
-) -> pd.DataFrame:
-    """Read each column of text as numbers, booleans or tidy text.
+    columns: dict[str, Cells], options: Options, usual_mark: str | None = None
+) -> dict[str, Values]:
+    """Read each column as numbers, booleans or tidy text. `usual_mark` is the one that the format implies."""
+    typed: dict[str, Values] = {}
+    measured: dict[str, _Sorted] = {}
+    for label, column in columns.items():
+        keep_as_text = label in options.as_text
+        if isinstance(column, np.ndarray):
+            column = as_stored(column, keep_as_text=keep_as_text)
+        typed[label] = column
+        if isinstance(column, np.ndarray) and column.dtype.kind != "O":
+            continue
+        if keep_as_text:
+            typed[label] = _text(column)
+        elif not _is_of_quantities(column):
+            typed[label] = _text_or_booleans(column)
+        else:
+            measured[label] = _sorted(column)
+            if holds_codes(label, measured[label].plain):
+                typed[label] = _text(column)
+                del measured[label]
 
-    `proven_mark` is the decimal mark of any columns that were parsed as numbers already. `usual_mark` is
-    the one that the file's format implies.
-    """
-    texts = {}
-    for label, dtype in zip(frame.columns, frame.dtypes, strict=True):
-        if dtype.kind == "O" and not _is_tidy_free_text(frame[label]):
-            texts[label] = _distinct_cells(frame[label], keep_as_text=label in options.as_text)
-
-    quantities = {label: column.quantities for label, column in texts.items()}
-    mark = options.decimal or choose_decimal_mark(quantities, proven_mark, usual_mark)
-    frame = frame.copy(deep=False)
-    for label, column in texts.items():
-        frame[label] = _typed_column(column, mark)
-    return frame
-
-
-def _is_tidy_free_text(column: pd.Series) -> bool:
-    """Whether a column of identifiers or remarks can stay as it is, which saves work on each of its cells."""
-    if len(column) <= SAMPLE_CELLS or not isinstance(column.dtype, pd.StringDtype):
-        return False
-    sample = column.array[:SAMPLE_CELLS].to_numpy(object)
-    first_cells = [cell for cell in dict.fromkeys(sample) if isinstance(cell, str)]
-    mostly_differ = len(first_cells) >= SAMPLE_CELLS / 2
-    if not mostly_differ or holds_quantities(first_cells):
-        return False
-    cells = column.dropna().tolist()
-    return "".join(cells).isascii() and list(map(str.strip, cells)) == cells
-
-
-def _distinct_cells(column: pd.Series, *, keep_as_text: bool) -> _TextColumn:
-    codes, distinct = pd.factorize(column.array)
-    cells = [tidy_cell(cell) if isinstance(cell, str) else cell for cell in distinct.tolist()]
-    if keep_as_text:
-        return _TextColumn(cells, codes, NO_QUANTITIES, keep_as_text=True)
-    return _TextColumn(cells, codes, find_quantities(cells))
+    quantities = {label: find_quantities(each.others, each.plain.mark) for label, each in measured.items()}
+    mark = options.decimal or choose_decimal_mark(quantities, usual_mark)
+    for label, column in measured.items():
+        if mark in quantities[label].possible_marks:
+            typed[label] = _under_mark(column, quantities[label], mark)
+        else:
+            typed[label] = _text(typed[label])
+    return typed
 
 
-def _typed_column(column: _TextColumn, mark: str) -> pd.Series:
+def _is_of_quantities(column: Cells) -> bool:
+    if isinstance(column, pa.Array) and has_only_digits(column):
+        return True
+    filled = column[pd.notna(column)] if isinstance(column, np.ndarray) else _filled(column)
+    first = filled[:_SAMPLE_ROWS]
+    distinct = pd.unique(first) if isinstance(first, np.ndarray) else first.unique()
+    return holds_quantities(_tidy(distinct[:SAMPLE_CELLS]))
+
+
+def _filled(column: pa.Array) -> pa.Array:
+    return column.drop_null() if column.null_count else column
+
+
+def _sorted(column: Cells) -> _Sorted:
+    """Set a column's plain numbers apart, if they leave no doubt."""
+    if isinstance(column, np.ndarray):
+        return _Sorted(NO_NUMBERS, *_distinct(column))
+    is_other = other_rows(column)
+    has_others = is_other.any()
+    plain = read_plain_numbers(column.filter(~is_other) if has_others else column)
+    if plain is None:
+        return _Sorted(NO_NUMBERS, *_distinct(column))
+    if not has_others:
+        return _Sorted(plain, [], None)
+    others, places = _distinct(column.filter(is_other))
+    positions = np.cumsum(~is_other) - 1
+    positions[is_other] = len(plain.values) + places
+    return _Sorted(plain, others, positions)
+
+
+def _distinct(column: Cells) -> tuple[list[Cell], np.ndarray]:
+    """A column's distinct cells, once tidied, and each row's position among them."""
+    if isinstance(column, np.ndarray):
+        positions, distinct = pd.factorize(np.where(pd.isna(column), "", column))
+        return _tidy(distinct), positions
+    encoded = column.dictionary_encode(null_encoding="encode")
+    return _tidy(encoded.dictionary), encoded.indices.to_numpy().astype(np.intp)
+
+
+def _tidy(cells: Cells) -> list[Cell]:
+    return [
+        tidy_cell(cell or "") if cell is None or isinstance(cell, str) else cell for cell in cells.tolist()
+    ]
+
+
+def _under_mark(column: _Sorted, quantities: Quantities, mark: str) -> Values:
     """Numbers if every cell is one or is missing. Otherwise text, whose numbers take a decimal point."""
-    if column.keep_as_text:
-        return _column_of([str(cell) or np.nan for cell in column.cells], column.codes)
-    if mark not in column.quantities.possible_marks:
-        return _text_or_booleans(column.cells, column.codes)
-
-    cells = list(column.cells)
+    if column.positions is None:
+        return column.plain.values
+    cells = list(column.others)
     is_number = [isinstance(cell, int | float) for cell in cells]
-    for position, number in column.quantities.numbers.items():
+    for position, number in quantities.numbers.items():
         written = str(cells[position])
         is_number[position] = written == number
         cells[position] = written.replace(number, with_point(number, mark), 1)
 
-    others = [cell for cell, number in zip(cells, is_number, strict=True) if not number]
-    if not all(map(is_missing_number, others)):
-        return _text_or_booleans(cells, column.codes)
-    return _numbers(cells, is_number, column.codes)
+    if all(number or is_missing_number(cell) for cell, number in zip(cells, is_number, strict=True)):
+        return np.concatenate([column.plain.values, _numbers(cells, is_number)]).take(column.positions)
+    return pa.concat_arrays([column.plain.texts, _as_arrow(cells)]).take(column.positions)
 
 
-def _numbers(cells: Sequence[Cell], is_number: list[bool], codes: np.ndarray) -> pd.Series:
-    """Floats, or integers if each row is written as one."""
-    distinct = np.full(len(cells) + 1, np.nan)  # the last is for the code -1
-    distinct[np.flatnonzero(is_number)] = list(map(float, compress(map(str, cells), is_number)))
-    values = distinct[codes]
-    written_as_integers = all(str(cell).lstrip("+-").isdigit() for cell in cells)
-    if written_as_integers and (abs(values) < MAX_EXACT).all():  # NaN fails the comparison
-        return pd.Series(values.astype(np.int64))
-    return pd.Series(values)
+def _numbers(cells: Sequence[Cell], is_number: list[bool]) -> np.ndarray:
+    """Floats, or integers if each is written as one."""
+    texts = [str(cell) if number else "nan" for cell, number in zip(cells, is_number, strict=True)]
+    values = np.array(list(map(float, texts)))
+    if all(text.lstrip("+-").isdigit() for text in texts) and (abs(values) < MAX_EXACT).all():
+        return values.astype(np.int64)
+    return values
 
 
-def _text_or_booleans(cells: Sequence[Cell], codes: np.ndarray) -> pd.Series:
-    """Booleans if every cell is TRUE, FALSE or empty, and otherwise text. Only an empty cell is missing."""
-    texts = list(map(str, cells))
-    if all(text.lower() in _BOOLEANS for text in texts):
-        return _column_of([_BOOLEANS[text.lower()] for text in texts], codes)
-    return _column_of([text or np.nan for text in texts], codes)
+def _text(column: Cells) -> pa.Array:
+    """Tidy text, in which only an empty cell is missing."""
+    if isinstance(column, pa.Array) and is_tidy(column):
+        return column
+    cells, positions = _distinct(column)
+    return _as_arrow(cells).take(positions)
 
 
-def _column_of(distinct: list[str | float], codes: np.ndarray) -> pd.Series:
-    if codes.min() < 0:
-        distinct.append(np.nan)  # the last is for the code -1
-    return pd.Series(pd.Series(distinct).array.take(codes))
+def _as_arrow(cells: Sequence[Cell]) -> pa.Array:
+    return pa.array([str(cell) or None for cell in cells], TEXT)
+
+
+def _text_or_booleans(column: Cells) -> Values:
+    """Booleans if every cell is TRUE, FALSE or empty, and otherwise text."""
+    text = _text(column)
+    filled = _filled(text)
+    if not len(filled):
+        return np.full(len(text), np.nan)
+    if filled[0].as_py().lower() not in _BOOLEANS:
+        return text
+    cells, positions = _distinct(text)
+    words = [str(cell).lower() for cell in cells]
+    if not _BOOLEANS.keys() >= set(words):
+        return text
+    return np.array([_BOOLEANS[word] for word in words], object if "" in words else bool).take(positions)

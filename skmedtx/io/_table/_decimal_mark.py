@@ -8,7 +8,7 @@ from skmedtx.clinical._parsing._digits import MARKS, is_well_formed
 from skmedtx.exceptions import AmbiguousDataError
 from skmedtx.io._table._cells import Cell, is_code, is_missing_number, number_in
 
-SAMPLE_CELLS = 200  # a column's first cells, which say whether it holds quantities
+SAMPLE_CELLS = 50  # a column's first distinct cells, which say whether it holds quantities
 # Of a column's distinct cells. With fewer quantities it is text, in which "1,2" must stay as it is.
 _MIN_SHARE_OF_QUANTITIES = 1 / 3
 _THOUSANDS_SEPARATOR = {".": ",", ",": "."}  # under each decimal mark
@@ -34,24 +34,23 @@ class Quantities(NamedTuple):
         return bool(self.written_marks) and self.possible_marks == MARKS
 
 
-NO_QUANTITIES = Quantities({}, (), ())
+_NO_QUANTITIES = Quantities({}, (), ())
 
 
-def find_quantities(cells: Sequence[Cell]) -> Quantities:
-    """The quantities among a column's distinct, tidy cells. A column of words or codes has none."""
-    if not holds_quantities(cells[:SAMPLE_CELLS]):
-        return NO_QUANTITIES
+def find_quantities(cells: Sequence[Cell], proven: str | None) -> Quantities:
+    """The quantities among a column's distinct, tidy cells. `proven` is the mark of its other cells."""
     by_position = {}
     for position, cell in enumerate(cells):
         number = number_in(cell) if isinstance(cell, str) else None
         if number is not None:
             by_position[position] = number
     numbers = list(by_position.values())
-    if any(map(is_code, numbers)):  # past the cells that were sampled
-        return NO_QUANTITIES
+    if any(map(is_code, numbers)):
+        return _NO_QUANTITIES
     characters = "".join(numbers)
     written_marks = tuple(mark for mark in MARKS if mark in characters)
-    possible_marks = tuple(mark for mark in MARKS if _all_well_formed(numbers, mark))
+    marks = (proven,) if proven else MARKS
+    possible_marks = tuple(mark for mark in marks if _all_well_formed(numbers, mark))
     return Quantities(by_position, possible_marks, written_marks)
 
 
@@ -69,14 +68,13 @@ def holds_quantities(cells: Sequence[Cell]) -> bool:
     return has_enough and not any(map(is_code, written))
 
 
-def choose_decimal_mark(columns: Mapping[str, Quantities], proven: str | None, usual: str | None) -> str:
+def choose_decimal_mark(columns: Mapping[str, Quantities], usual: str | None) -> str:
     """The mark that most columns prove. Raises if that leaves a column in doubt.
 
-    `proven` is the mark of any columns that have been read as numbers already. `usual` is the one that the
-    file's format implies. A column in the rarer mark will stay text: among decimal points, "1,2" may be a
-    list of codes.
+    `usual` is the one that the file's format implies. A column in the rarer mark will stay text: among
+    decimal points, "1,2" may be a list of codes.
     """
-    proofs = [proven, *(column.proven_mark for column in columns.values())]
+    proofs = [column.proven_mark for column in columns.values()]
     votes = Counter(filter(None, proofs))
     mark = usual or "."
     if votes:

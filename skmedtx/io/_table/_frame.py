@@ -1,57 +1,55 @@
 """Labelling the cells between a table's header and footer, and dropping what only fills space."""
 
-import pandas as pd
+from collections.abc import Sequence
 
+import numpy as np
+
+from skmedtx.exceptions import DataWarning
 from skmedtx.io._files import UnreadableError
-from skmedtx.io._table._header import check_unique
+from skmedtx.io._table._arrays import Cells, as_frame, count_rows, is_blank, without_rows
+from skmedtx.io._table._columns import type_columns
+from skmedtx.io._table._header import UNNAMED, column_names
 from skmedtx.io._table._joined import without_repeated_headers
-from skmedtx.io._table._records import Options
-
-_UNNAMED = "Unnamed: "
-
-
-def label_columns(frame: pd.DataFrame, labels: list[str], options: Options) -> pd.DataFrame:
-    """Label the columns. One with no label is called as pandas would call it, or dropped if it is empty."""
-    labels = labels + [""] * (frame.shape[1] - len(labels))
-    names = [label or f"{_UNNAMED}{position}" for position, label in enumerate(labels)]
-    check_unique(names)
-    absent = [label for label in options.as_text if label not in labels]
-    if absent:
-        raise UnreadableError(f"as_text names {absent}, which it has no column for.")
-
-    frame = frame.set_axis(names, axis=1)
-    empty = [
-        name for name, label in zip(names, labels, strict=True) if not label and frame[name].isna().all()
-    ]
-    return frame.drop(columns=empty) if empty else frame
+from skmedtx.io._table._records import Options, Reading
+from skmedtx.io._table._summaries import summary_rows
 
 
-def drop_filler_rows(frame: pd.DataFrame) -> pd.DataFrame:
-    """Drop blank rows, and the repeats of the header that joined exports have."""
-    frame = without_repeated_headers(frame, ["" if name.startswith(_UNNAMED) else name for name in frame])
-    filler = _blank_rows(frame)
-    if len(filler) == len(frame):
+def read_columns(
+    cells: Sequence[Cells], labels: list[str], options: Options, usual_mark: str | None = None
+) -> Reading:
+    """The table that a file's columns make, without blank rows, repeats of the header and subtotals."""
+    columns = _labelled(cells, labels, options)
+    columns = without_repeated_headers(
+        columns, ["" if name.startswith(UNNAMED) else name for name in columns]
+    )
+    blank = _blank_rows(columns)
+    if len(blank) == count_rows(columns):
         raise UnreadableError("it has labels but no rows.")
-    if filler.empty:
-        return frame
-    return without_rows(frame, filler)
+    if len(blank):
+        columns = without_rows(columns, blank)
+
+    typed = type_columns(columns, options, usual_mark)
+    summaries = [] if options.footer == 0 else summary_rows(typed)
+    if not summaries:
+        return Reading(as_frame(typed))
+    typed = type_columns(without_rows(columns, summaries), options, usual_mark)
+    warning = DataWarning(f"Left out {len(summaries)} rows of totals or averages; footer=0 keeps them.")
+    return Reading(as_frame(typed), (warning,))
 
 
-def without_rows(frame: pd.DataFrame, rows: pd.Index) -> pd.DataFrame:
-    """The frame as it would have been parsed without some rows."""
-    frame = frame.drop(index=rows).reset_index(drop=True)
-    # Those rows alone made floats of these.
-    whole = [label for label, column in frame.items() if column.dtype.kind == "f" and (column % 1 == 0).all()]
-    return frame.astype(dict.fromkeys(whole, "int64"))
+def _labelled(cells: Sequence[Cells], labels: list[str], options: Options) -> dict[str, Cells]:
+    """The columns by name. One with no label is dropped if it is empty."""
+    labels = labels + [""] * (len(cells) - len(labels))
+    named = zip(column_names(labels, options), labels, cells, strict=True)
+    return {name: column for name, label, column in named if label or not is_blank(column).all()}
 
 
-def _blank_rows(frame: pd.DataFrame) -> pd.Index:
+def _blank_rows(columns: dict[str, Cells]) -> np.ndarray:
     """The rows in which every cell is empty. For most tables, the first column leaves none."""
-    rows = frame.index
-    for _, column in frame.items():
-        if len(rows) < len(frame):
-            column = column.loc[rows]
-        rows = rows[column.isna()]
-        if rows.empty:
+    first, *others = columns.values()
+    rows = np.flatnonzero(is_blank(first))
+    for column in others:
+        if not len(rows):
             break
+        rows = rows[is_blank(column.take(rows))]
     return rows

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -22,6 +22,8 @@ from skmedtx.io._table._rows import (
     is_units_row,
     is_value,
 )
+
+UNNAMED = "Unnamed: "
 
 _REDCAP_LABEL = re.compile(r"^Complete\?$|\(choice=")
 _HEAD_ROWS = 100  # that are enough to show the layout
@@ -60,7 +62,7 @@ def find_header(head: Head, options: Options) -> Header:
         header = header._replace(labels=list(map(str, options.names)))
     elif any(map(_REDCAP_LABEL.search, header.labels)):
         header = header._replace(labels=_numbered_repeats(header.labels))
-    check_unique(header.labels)
+    _check_unique(header.labels)
     return header
 
 
@@ -74,7 +76,17 @@ def _numbered_repeats(labels: list[str]) -> list[str]:
     return numbered
 
 
-def check_unique(labels: list[str]) -> None:
+def column_names(labels: list[str], options: Options) -> list[str]:
+    """What each column is called. One with no label is called as pandas would call it."""
+    names = [label or f"{UNNAMED}{position}" for position, label in enumerate(labels)]
+    _check_unique(names)
+    absent = [label for label in options.as_text if label not in labels]
+    if absent:
+        raise UnreadableError(f"as_text names {absent}, which it has no column for.")
+    return names
+
+
+def _check_unique(labels: list[str]) -> None:
     """Refuse labels that stand over more than one column."""
     repeated = [label for label, count in Counter(labels).items() if label and count > 1]
     if repeated:
@@ -173,8 +185,8 @@ def _first_patient(rows: list[Row], first_full_row: int) -> int:
 def _first_table_row(rows: list[Row]) -> int:
     """The position of the header, or else of the first full row of data."""
     most_filled = max(map(count_filled, rows))
-    full_rows = [position for position, row in enumerate(rows) if _is_full(row, most_filled)]
-    candidates = full_rows[:_MAX_PREAMBLE_ROWS]
+    full_rows = (position for position, row in enumerate(rows) if _is_full(row, most_filled))
+    candidates = list(islice(full_rows, _MAX_PREAMBLE_ROWS))
     for position, following in pairwise(candidates):
         if not _is_preamble(rows, position, following):
             return position

@@ -1,13 +1,17 @@
 """Exports that were joined in one file, each under its own copy of the header."""
 
+import unicodedata
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
 from skmedtx.io._files import UnreadableError
-from skmedtx.io._table._rows import Row, bare_unit, is_second_header
+from skmedtx.io._table._arrays import Cells, count_rows, is_among, objects_of, without_rows
+from skmedtx.io._table._cells import tidy_cell
+from skmedtx.io._table._plain import has_only_digits
+from skmedtx.io._table._rows import Row, bare_unit, is_second_header, is_value
 
 _FEWEST_MOVED = 2  # labels out of place that mark a header; one may be a value by chance
 _ROWS_BELOW = 5  # that show whether a row heads numbers
@@ -20,37 +24,64 @@ class _Repeat(NamedTuple):
     n_rows: int  # 2 with a row of units
 
 
-def without_repeated_headers(frame: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
+def without_repeated_headers(columns: dict[str, Cells], labels: list[str]) -> dict[str, Cells]:
     """Drop each repeat of the header. If it orders the columns otherwise, put the rows under it in order."""
-    if any(dtype.kind != "O" for dtype in frame.dtypes):  # a repeated header makes text of every column
-        return frame
+    worded = (
+        column
+        for column, label in zip(columns.values(), labels, strict=True)
+        if label and not is_value(label)
+    )
+    if any(map(_lacks_words, worded)):
+        return columns
     repeats = {}
-    for position in _rows_with_labels(frame, labels):
-        block = frame.iloc[position : position + 1 + _ROWS_BELOW].fillna("").to_numpy().tolist()
-        repeat = _repeat_at([[str(cell).strip() for cell in row] for row in block], labels, position)
+    for position in _rows_with_labels(list(columns.values()), labels):
+        block = [column[position : position + 1 + _ROWS_BELOW].tolist() for column in columns.values()]
+        rows = [
+            ["" if cell is None else tidy_cell(str(cell)) for cell in row] for row in zip(*block, strict=True)
+        ]
+        repeat = _repeat_at(rows, labels, position)
         if repeat:
             repeats[position] = repeat
     if not repeats:
-        return frame
-    cells = frame.to_numpy(object, copy=True)
-    for start, end in pairwise([*repeats, len(frame)]):
-        cells[start:end] = cells[start:end][:, repeats[start].order]
-    headers = [start + row for start, repeat in repeats.items() for row in range(repeat.n_rows)]
-    return pd.DataFrame(np.delete(cells, headers, axis=0), columns=frame.columns, dtype=object)
+        return columns
+    if any(repeat.order != sorted(repeat.order) for repeat in repeats.values()):
+        columns = _in_first_order(columns, repeats)
+    return without_rows(
+        columns, (start + row for start, each in repeats.items() for row in range(each.n_rows))
+    )
 
 
-def _rows_with_labels(frame: pd.DataFrame, labels: list[str]) -> list[int]:
+def _lacks_words(column: Cells) -> bool:
+    """Whether a column shows at once that no header is among the rows."""
+    return has_only_digits(column) if isinstance(column, pa.Array) else str not in map(type, column.tolist())
+
+
+def _in_first_order(columns: dict[str, Cells], repeats: dict[int, _Repeat]) -> dict[str, Cells]:
+    cells = np.array([objects_of(column) for column in columns.values()], object)
+    for start, end in pairwise([*repeats, count_rows(columns)]):
+        cells[:, start:end] = cells[repeats[start].order, start:end]
+    return dict(zip(columns, cells, strict=True))
+
+
+def _rows_with_labels(columns: list[Cells], labels: list[str]) -> list[int]:
     """The rows that hold most of the labels, or that start with the first."""
     named = list(filter(None, labels))
-    spellings = [spelling for label in named for spelling in _spellings(label)]
-    n_labels = sum(column.isin(spellings).to_numpy(int) for _, column in frame.items())
-    starts_alike = frame.iloc[:, 0].isin(_spellings(labels[0])).to_numpy()
+    spellings = {spelling for label in named for spelling in _spellings(label)}
+    n_labels = np.zeros(len(columns[0]), int)
+    rows = np.arange(len(n_labels))
+    for position, column in enumerate(columns):
+        n_labels[rows] += is_among(column if len(rows) == len(column) else column.take(rows), spellings)
+        n_columns_left = len(columns) - position - 1
+        rows = rows[n_labels[rows] + n_columns_left > len(named) / 2]
+        if not len(rows):
+            break
+    starts_alike = is_among(columns[0], _spellings(labels[0])) if labels[0] else False
     return np.flatnonzero((n_labels > len(named) / 2) | starts_alike).tolist()
 
 
 def _spellings(label: str) -> list[str]:
     """A label in each case, with and without its unit."""
-    texts = (label, label.partition(" (")[0])
+    texts = {label, label.partition(" (")[0], unicodedata.normalize("NFD", label)}
     return [case(text) for text in texts for case in (str, str.lower, str.upper, str.title, str.capitalize)]
 
 

@@ -4,6 +4,7 @@ The evidence is how a row compares with those below it. Above all, labels are wo
 """
 
 import re
+from collections.abc import Iterator
 from itertools import filterfalse, islice, pairwise, zip_longest
 
 from skmedtx.clinical._parsing._missing import is_missing_marker
@@ -21,7 +22,7 @@ _MAX_LABEL_DIGITS = 15  # of a number that labels a column; `int` refuses thousa
 
 def count_filled(row: Row) -> int:
     """How many cells are not empty."""
-    return sum(map(bool, row))
+    return len(row) - row.count("")
 
 
 def is_value(cell: str) -> bool:
@@ -37,9 +38,11 @@ def is_entry(text: str) -> bool:
 
 def numeric_columns(rows: list[Row]) -> set[int]:
     """The positions of the columns that hold more values than words."""
-    sample = islice(filter(any, rows), _ROWS_SAMPLED)
-    columns = zip_longest(*sample, fillvalue="")
-    return {position for position, cells in enumerate(columns) if _holds_mostly_values(cells)}
+    return {position for position, cells in enumerate(_sampled_columns(rows)) if _holds_mostly_values(cells)}
+
+
+def _sampled_columns(rows: list[Row]) -> Iterator[tuple[str, ...]]:
+    return zip_longest(*islice(filter(any, rows), _ROWS_SAMPLED), fillvalue="")
 
 
 def _holds_mostly_values(cells: tuple[str, ...]) -> bool:
@@ -55,7 +58,8 @@ def heads_numbers(row: Row, below: list[Row]) -> bool:
     values = list(filter(is_value, row))
     if values and not _counts_up(values):
         return False
-    return bool(_words_above(row, numeric_columns(below)))
+    columns = zip(row, _sampled_columns(below), strict=False)
+    return any(_is_word(cell) and _holds_mostly_values(cells) for cell, cells in columns)
 
 
 def _counts_up(values: list[str]) -> bool:
@@ -66,14 +70,9 @@ def _counts_up(values: list[str]) -> bool:
     return steps == {1}
 
 
-def _words_above(row: Row, numeric: set[int]) -> list[str]:
-    """The row's cells in the numeric columns that are neither missing nor like "<5" or "72 kg"."""
-    words = []
-    for position, cell in enumerate(row):
-        starts_with_digit = cell.lstrip(_BEFORE_DIGITS)[:1].isdigit()
-        if position in numeric and not starts_with_digit and not is_missing_marker(cell):
-            words.append(cell)
-    return words
+def _is_word(cell: str) -> bool:
+    """Whether a cell is neither missing nor like "<5" or "72 kg"."""
+    return not cell.lstrip(_BEFORE_DIGITS)[:1].isdigit() and not is_missing_marker(cell)
 
 
 def could_head_text(row: Row, below: list[Row]) -> bool:
@@ -116,6 +115,8 @@ def is_second_header(row: Row, below: list[Row]) -> bool:
     It takes different words above half of the numeric columns, and at least two. One word, even repeated,
     may be a patient's "refused".
     """
+    if not heads_numbers(row, below):
+        return False
     numeric = numeric_columns(below)
-    n_words = len(set(_words_above(row, numeric)))
-    return n_words >= max(2, len(numeric) / 2) and heads_numbers(row, below)
+    words = {cell for position, cell in enumerate(row) if position in numeric and _is_word(cell)}
+    return len(words) >= max(2, len(numeric) / 2)

@@ -4,24 +4,24 @@ A word such as "Total" is no proof, since it may be a test or an operation. The 
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
 from enum import IntEnum
-from itertools import chain, islice
+from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from skmedtx.exceptions import AmbiguousDataError, DataWarning
+from skmedtx.exceptions import AmbiguousDataError
+from skmedtx.io._table._arrays import Values, as_one_cell, count_rows, is_among, objects_of
 from skmedtx.io._table._footer import STATISTICS, SUMMARY_WORDS
-from skmedtx.io._table._frame import without_rows
-from skmedtx.io._table._records import Options, Reading
 
-_MARK = re.compile(
-    rf"\b(?:sub-? ?totals?|overall|all patients|zwischensumme|小计|小計|{SUMMARY_WORDS})\b", re.I
-)
-_MARKED_COLUMNS = 4  # the first ones, where a row says what it is
-_ROWS_SAMPLED = 200  # at each end; the others are searched only if one of these has a mark
+_MARK_WORDS = rf"sub-? ?totals?|overall|all patients|zwischensumme|小计|小計|{SUMMARY_WORDS}"
+_MARK = re.compile(rf"\b(?:{_MARK_WORDS})\b", re.I)
 _ROWS_CHECKED_FIRST = 20  # marked ones; if most are patients, the rest needn't be checked
+_LONGEST_MARK = 100  # bytes; a longer cell is a remark
 _MOST_DECIMALS = 6
 _FEWEST_AVERAGES = 2  # columns; in one, a patient is often at the mean
 
@@ -32,103 +32,156 @@ class _Fit(IntEnum):
     NONE = 0
     POSSIBLE = 1
     BEYOND_CHANCE = 2
+    SURE = 3  # in several columns
 
 
-def without_summaries(
-    cells: pd.DataFrame, typed: Callable[[pd.DataFrame], pd.DataFrame], options: Options
-) -> Reading:
-    """The table that `typed` makes of the cells, without the rows that only summarise others."""
-    table = typed(cells)
-    rows = [] if options.footer == 0 else _summary_rows(table)
-    if not rows:
-        return Reading(table)
-    warning = DataWarning(f"Left out {len(rows)} rows of totals or averages; footer=0 keeps them.")
-    return Reading(typed(without_rows(cells, cells.index[rows])), (warning,))
+class _Column:
+    """The numbers of some patients in one column."""
+
+    def __init__(self, numbers: np.ndarray) -> None:
+        self.values = numbers[np.isfinite(numbers)]
+
+    @cached_property
+    def averages(self) -> list[float]:
+        """The statistics that a patient's value seldom equals."""
+        return [self.values.sum(), self.values.mean(), np.median(self.values)]
+
+    @cached_property
+    def other_statistics(self) -> list[float]:
+        """Those that it often does."""
+        spread = [self.values.std(ddof=1)] if len(self.values) > 1 else []
+        return [len(self.values), self.values.min(), self.values.max(), *spread]
 
 
-def _summary_rows(table: pd.DataFrame) -> list[int]:
+class _Patients:
+    """A table's numbers, with some rows set aside as summaries."""
+
+    def __init__(self, numbers: list[np.ndarray], set_aside: set[int], n_rows: int) -> None:
+        self._numbers = numbers
+        self._set_aside = np.array(sorted(set_aside))
+        self._is_patient = np.ones(n_rows, bool)
+        self._is_patient[self._set_aside] = False
+        self._of_all: dict[int, _Column] = {}
+
+    def fit(self, row: int) -> _Fit:
+        """How well a row summarises the run of patients above it, or else all patients."""
+        values = [float(column[row]) for column in self._numbers]
+        run = self._run_above(row)
+        fit = _fit_to(values, (_Column(column[run]) for column in self._numbers))
+        return fit or _fit_to(values, self._columns_of_all())
+
+    def _run_above(self, row: int) -> slice:
+        end = row
+        while end and not self._is_patient[end - 1]:
+            end -= 1
+        earlier = self._set_aside[: self._set_aside.searchsorted(end)]
+        return slice(earlier[-1] + 1 if len(earlier) else 0, end)
+
+    def _columns_of_all(self) -> Iterator[_Column]:
+        for position, numbers in enumerate(self._numbers):
+            if position not in self._of_all:
+                self._of_all[position] = _Column(numbers[self._is_patient])
+            yield self._of_all[position]
+
+
+def summary_rows(columns: dict[str, Values]) -> list[int]:
     """The positions of the summaries. Raises if a row is marked as they are, and doesn't add up."""
-    first, *others = (column for _, column in islice(table.items(), _MARKED_COLUMNS))
-    marked = _marked_rows([column for column in (first, *others) if column.dtype.kind == "O"])
-    if first.dtype.kind in "iuf":  # a row with a number of its own is a patient
-        marked = [row for row in marked if pd.isna(first.array[row])]
-    marked = marked or _unnamed_last_row(first)
-    if not marked:
+    first = next(iter(columns.values()))
+    numbers = list(filter(_holds_numbers, columns.values()))
+    if not numbers:
         return []
-    numbers = table.select_dtypes("number").to_numpy(float)
-    is_patient = np.ones(len(table), bool)
-    is_patient[marked] = False
-    fits = [_fit(numbers, is_patient, row) for row in marked[:_ROWS_CHECKED_FIRST]]
+    texts = [column for column in columns.values() if isinstance(column, pa.Array)]
+    groups = [_marked_rows(column) for column in _with_marks(texts)]
+    if _holds_numbers(first):  # a row with a number of its own is a patient
+        groups = [[row for row in rows if np.isnan(first[row])] for rows in groups]
+
+    n_rows = count_rows(columns)
+    found: set[int] = set()
+    for rows in groups * 2:  # a grand total adds up only once the subtotals in another column are found
+        rows = [row for row in rows if row not in found]
+        if rows and _are_summaries(rows, _Patients(numbers, {*found, *rows}, n_rows)):
+            found.update(rows)
+    unnamed = [row for row in np.flatnonzero(_is_empty(first)).tolist() if row not in found]
+    if 0 < len(unnamed) <= n_rows / 2:
+        found.update(_unnamed_summaries(unnamed, _Patients(numbers, {*found, *unnamed}, n_rows), n_rows))
+    return sorted(found)
+
+
+def _holds_numbers(column: Values) -> bool:
+    return isinstance(column, np.ndarray) and column.dtype.kind in "if"
+
+
+def _is_empty(column: Values) -> np.ndarray:
+    return pd.isna(column) if isinstance(column, np.ndarray) else objects_of(column.is_null())
+
+
+def _with_marks(columns: list[pa.Array]) -> list[pa.Array]:
+    """The columns that may hold a word such as "Total"."""
+    if not columns:
+        return []
+    wholes = pa.concat_arrays(list(map(as_one_cell, columns)))
+    has_mark = pc.match_substring_regex(wholes, _MARK_WORDS, ignore_case=True).to_pylist()
+    return list(compress(columns, has_mark))
+
+
+def _marked_rows(column: pa.Array) -> list[int]:
+    """The rows with a word such as "Total", and those such as "SD" that directly follow one."""
+    has_word = pc.match_substring_regex(column, _MARK_WORDS, ignore_case=True)
+    is_short = pc.less_equal(pc.binary_length(column), _LONGEST_MARK)
+    cells = column.filter(pc.and_(has_word, is_short)).unique().to_pylist()
+    marked = set(np.flatnonzero(is_among(column, list(filter(_MARK.search, cells)))).tolist())
+    for row in sorted(marked):
+        below = row + 1
+        while (
+            below < len(column) and below not in marked and STATISTICS.fullmatch(column[below].as_py() or "")
+        ):
+            marked.add(below)
+            below += 1
+    return sorted(marked)
+
+
+def _are_summaries(marked: list[int], patients: _Patients) -> bool:
+    """Whether the rows with a word such as "Total" add up. Raises if only most of them do."""
+    fits = [patients.fit(row) for row in marked[:_ROWS_CHECKED_FIRST]]
     half = len(fits) / 2
-    if fits.count(_Fit.BEYOND_CHANCE) < half or fits.count(_Fit.NONE) >= half:
-        return []
+    if sum(fit >= _Fit.BEYOND_CHANCE for fit in fits) < half or fits.count(_Fit.NONE) >= half:
+        return False
     for row in marked:
-        if _fit(numbers, is_patient, row) is _Fit.NONE:
+        if patients.fit(row) is _Fit.NONE:
             raise AmbiguousDataError(
                 f"it has subtotals, and row {row + 1} of its data is marked like one but does not add up. "
                 "Delete the subtotals in the file, or pass footer=0 to keep every row.",
                 {"footer": 0},
             )
-    return marked
+    return True
 
 
-def _marked_rows(columns: list[pd.Series]) -> list[int]:
-    """The rows with a word such as "Total", and those such as "SD" that directly follow one."""
-    marked: set[int] = set()
-    for column in columns:
-        ends = chain(column.array[:_ROWS_SAMPLED].tolist(), column.array[-_ROWS_SAMPLED:].tolist())
-        if not _MARK.search("\n".join(map(str, set(ends)))):
-            continue
-        marks = [cell for cell in column.dropna().unique() if _MARK.search(str(cell))]
-        marked.update(np.flatnonzero(column.isin(marks)).tolist())
-        statistics = [cell for cell in column.dropna().unique() if STATISTICS.fullmatch(str(cell))]
-        for row in np.flatnonzero(column.isin(statistics)).tolist():
-            if row - 1 in marked:
-                marked.add(row)
-    return sorted(marked)
+def _unnamed_summaries(unnamed: list[int], patients: _Patients, n_rows: int) -> list[int]:
+    """Of the rows with nothing in the first column, those that add up. With no word, that takes more."""
+    if unnamed == [n_rows - 1]:
+        return unnamed if patients.fit(unnamed[0]) >= _Fit.BEYOND_CHANCE else []
+    fits = [patients.fit(row) for row in unnamed[:_ROWS_CHECKED_FIRST]]
+    if fits.count(_Fit.SURE) < len(fits) / 2:
+        return []
+    return [row for row in unnamed if patients.fit(row) is not _Fit.NONE]
 
 
-def _unnamed_last_row(first_column: pd.Series) -> list[int]:
-    """The last row, if it alone has nothing in the first column."""
-    is_unnamed = pd.isna(first_column.array[-1]) and first_column.count() == len(first_column) - 1
-    return [len(first_column) - 1] if is_unnamed else []
-
-
-def _fit(numbers: np.ndarray, is_patient: np.ndarray, row: int) -> _Fit:
-    """How well a row summarises the run of patients above it, or else all patients."""
-    end = row
-    while end and not is_patient[end - 1]:
-        end -= 1
-    start = end
-    while start and is_patient[start - 1]:
-        start -= 1
-    fit = _fit_to(numbers[row], numbers[start:end])
-    return fit or _fit_to(numbers[row], numbers[is_patient])
-
-
-def _fit_to(row: np.ndarray, patients: np.ndarray) -> _Fit:
+def _fit_to(row: list[float], columns: Iterator[_Column]) -> _Fit:
     """Whether each number in a row is a statistic of its column, and whether chance could explain that."""
-    fit, n_new = _Fit.NONE, 0
-    for value, column in zip(row, patients.T, strict=True):
-        values = column[np.isfinite(column)]
-        if not np.isfinite(value) or not len(values):
+    fit, n_new, n_telling = _Fit.NONE, 0, 0
+    for value, column in zip(row, columns, strict=True):
+        if not np.isfinite(value) or not len(column.values):
             continue
-        averages = [values.sum(), values.mean(), np.median(values)]
-        if any(_is_rounded(value, average) for average in averages):
-            n_new += value not in values
-            is_telling = n_new >= _FEWEST_AVERAGES or value > values.max() or not value.is_integer()
-            fit = max(fit, _Fit.BEYOND_CHANCE if is_telling and value not in values else _Fit.POSSIBLE)
-        elif any(_is_rounded(value, statistic) for statistic in _other_statistics(values)):
-            fit = max(fit, _Fit.POSSIBLE)
-        else:
+        is_average = any(_is_rounded(value, average) for average in column.averages)
+        if not is_average and not any(_is_rounded(value, other) for other in column.other_statistics):
             return _Fit.NONE
-    return fit
-
-
-def _other_statistics(values: np.ndarray) -> list[float]:
-    """Those that a patient's value often equals."""
-    spread = [values.std(ddof=1)] if len(values) > 1 else []
-    return [len(values), values.min(), values.max(), *spread]
+        fit = _Fit.POSSIBLE
+        if is_average and value not in column.values:
+            n_new += 1
+            n_telling += bool(value > column.values.max() or not value.is_integer())
+    if n_telling >= _FEWEST_AVERAGES:
+        return _Fit.SURE
+    return _Fit.BEYOND_CHANCE if n_telling or n_new >= _FEWEST_AVERAGES else fit
 
 
 def _is_rounded(value: float, exact: float) -> bool:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from skmedtx.io._files import UnreadableError
 from skmedtx.io._table._cells import MAX_EXACT
-from skmedtx.io._table._frame import label_columns
+from skmedtx.io._table._header import column_names
 from skmedtx.io._table._records import Options
 
 LAYOUT_OPTIONS = ("sheet", "header", "footer", "sep", "decimal")
@@ -18,7 +18,7 @@ def with_labels(frame: pd.DataFrame, options: Options) -> pd.DataFrame:
         raise UnreadableError(f"it has {frame.shape[1]} columns, and names= has {len(labels)}.")
     if not len(frame):
         raise UnreadableError("it has labels but no rows.")
-    frame = label_columns(frame, labels, options)
+    frame = frame.set_axis(column_names(labels, options), axis=1)
     for label in options.as_text:
         frame[label] = frame[label].map(as_text, na_action="ignore")
     return frame

@@ -1,6 +1,7 @@
 """Finding the character that separates a text's cells."""
 
 import re
+from itertools import takewhile
 
 import clevercsv
 
@@ -14,11 +15,15 @@ _ONE_COLUMN = "\t"  # a separator that cuts nothing in such a text
 _SAMPLE_CHARACTERS = 100_000
 _SAMPLE_LINES = 60
 _CLEVERCSV_LINES = 20
+_FEWEST_EVEN_LINES = 5
+_COMMA_OUTSIDE_A_NUMBER = re.compile(r",(?!\d)|(?<!\d),")
 
 
 def find_separator(text: str) -> str:
     """The separator of a text's first lines. " " stands for any run of spaces."""
-    lines = text[:_SAMPLE_CHARACTERS].split("\n")[:_SAMPLE_LINES]
+    lines = text[:_SAMPLE_CHARACTERS].split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
+    if len(text) > _SAMPLE_CHARACTERS and len(lines) > _FEWEST_EVEN_LINES:
+        del lines[-1]  # it may be cut short
     lines = list(filter(str.strip, lines))
     if _is_one_column_of_numbers(lines):
         return _ONE_COLUMN
@@ -26,7 +31,7 @@ def find_separator(text: str) -> str:
     lines = re.sub(r'"[^"]*"', "x", "\n".join(lines)).split("\n")
     candidates = _common_separators(lines)
     if len(candidates) > 1:
-        return _likeliest_separator(lines, candidates)
+        return _only_even_separator(lines, candidates) or _likeliest_separator(lines, candidates)
     if candidates:
         return candidates[0]
     if _is_aligned_with_spaces(lines):
@@ -46,6 +51,23 @@ def _common_separators(lines: list[str]) -> list[str]:
     n_lines_with = {sep: sum(sep in line for line in lines) for sep in _SEPARATORS}
     in_most = [sep for sep, n_lines in n_lines_with.items() if n_lines > len(lines) / 2]
     return in_most or [sep for sep, n_lines in n_lines_with.items() if n_lines > 1]
+
+
+def _only_even_separator(lines: list[str], candidates: list[str]) -> str | None:
+    """The one candidate that cuts all lines below the titles into as many cells, if there is just one."""
+    even = {sep: rows for sep in candidates if (rows := _even_rows(lines, sep, candidates))}
+    if len(even) > 1 and "," in even and not _COMMA_OUTSIDE_A_NUMBER.search("\n".join(even[","])):
+        del even[","]  # each row has as many decimal commas
+    return next(iter(even)) if len(even) == 1 else None
+
+
+def _even_rows(lines: list[str], sep: str, candidates: list[str]) -> list[str]:
+    """The last lines that hold `sep` equally often. Empty if they are few, or a line above is as wide."""
+    count = lines[-1].count(sep)
+    rows = list(takewhile(lambda line: line.count(sep) == count, reversed(lines)))
+    above = lines[: -len(rows)]
+    has_rival = any(line.count(other) >= count for line in above for other in candidates)
+    return rows if count and len(rows) >= max(_FEWEST_EVEN_LINES, len(above)) and not has_rival else []
 
 
 def _likeliest_separator(lines: list[str], candidates: list[str]) -> str:

@@ -1,21 +1,15 @@
 """Reading a table from a spreadsheet."""
 
-import datetime
-from functools import partial
-
 import numpy as np
-import pandas as pd
 
 from skmedtx.exceptions import DataWarning
 from skmedtx.io._files import File, UnreadableError, check_size
-from skmedtx.io._table._cells import MAX_EXACT, Cell, tidy_cell
-from skmedtx.io._table._columns import type_columns
+from skmedtx.io._table._cells import Cell, as_typed, tidy_cell
 from skmedtx.io._table._footer import find_footer, tail_size
-from skmedtx.io._table._frame import drop_filler_rows, label_columns
+from skmedtx.io._table._frame import read_columns
 from skmedtx.io._table._header import Head, find_header, head_size
 from skmedtx.io._table._records import Options, Reading
 from skmedtx.io._table._rows import Row
-from skmedtx.io._table._summaries import without_summaries
 from skmedtx.io._table._workbook._sheets import Sheet, load_sheet
 
 
@@ -34,15 +28,8 @@ def read_workbook(file: File, options: Options) -> Reading:
     rows = sheet.rows[data_start:]
     tail = list(map(as_text_row, rows[-tail_size(options) :]))
     footer = find_footer(tail, head.rows[data_start:], labels, options)
-    frame = _as_frame(rows[: len(rows) - footer.n_rows], width)
-    frame = drop_filler_rows(label_columns(frame, labels, options))
-    reading = without_summaries(frame, partial(_typed, options=options), options)
+    reading = read_columns(_as_columns(rows[: len(rows) - footer.n_rows], width), labels, options)
     return Reading(reading.table, footer.warnings + remarks + reading.warnings)
-
-
-def _typed(frame: pd.DataFrame, options: Options) -> pd.DataFrame:
-    columns = {label: _stored_type(column, label in options.as_text) for label, column in frame.items()}
-    return type_columns(pd.DataFrame(columns), options)
 
 
 def _clear_headings(sheet: Sheet, data_start: int) -> tuple[DataWarning, ...]:
@@ -84,40 +71,11 @@ def _fill_merged_cells(sheet: Sheet, data_start: int) -> None:
 
 def as_text_row(cells: list[Cell]) -> Row:
     """A row as a text file would hold it."""
-    return [tidy_cell(str(_as_typed(cell))) for cell in cells]
+    return [tidy_cell(str(as_typed(cell))) for cell in cells]
 
 
-def _as_typed(cell: Cell) -> Cell:
-    """A spreadsheet holds 7 as 7.0. And TRUE becomes text, since among numbers it would equal 1."""
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < MAX_EXACT:
-        return int(cell)
-    if isinstance(cell, bool):
-        return str(cell)
-    return cell
-
-
-def _as_frame(rows: list[list[Cell]], width: int) -> pd.DataFrame:
-    """The cells as objects, with NaN where they are empty or were cleared with the space bar."""
+def _as_columns(rows: list[list[Cell]], width: int) -> list[np.ndarray]:
+    """The cells as objects, with None where they are empty or were cleared with the space bar."""
     cells = np.array(rows, object).reshape(len(rows), width)
-    cells[(cells == "") | (cells == " ")] = np.nan
-    return pd.DataFrame(cells, dtype=object)
-
-
-def _as_duration(cell: datetime.timedelta | datetime.time) -> datetime.timedelta:
-    """Among durations, one under a day may be stored as a time of day."""
-    return pd.Timedelta(cell.isoformat()) if isinstance(cell, datetime.time) else cell
-
-
-def _stored_type(column: pd.Series, keep_as_text: bool) -> pd.Series:
-    """Numbers, datetimes or durations if all of a column's cells are stored so, or else objects."""
-    types = set(map(type, column.dropna().tolist()))
-    if not keep_as_text and types <= {int, float}:
-        numbers = column.astype(np.float64)
-        is_integer = (numbers % 1 == 0) & (abs(numbers) < MAX_EXACT)
-        return numbers.astype(np.int64) if is_integer.all() else numbers
-    if not keep_as_text and types <= {datetime.date, datetime.datetime}:
-        dates = column.where(column.notna(), None).to_numpy()
-        return pd.Series(dates.astype("datetime64[us]"))
-    if not keep_as_text and datetime.timedelta in types and types <= {datetime.timedelta, datetime.time}:
-        return pd.Series(pd.to_timedelta(column.map(_as_duration, na_action="ignore")))
-    return pd.Series(list(map(_as_typed, column)), dtype=object)
+    cells[(cells == "") | (cells == " ")] = None
+    return list(cells.T)
