@@ -108,7 +108,7 @@ def missing_codes(
         return []
     codes = _listed_codes(values, counts, lowest)
     searches: list[Callable[..., list[float]]] = [
-        inner_spikes,
+        partial(inner_spikes, has_long_tail=has_long_tail),
         partial(far_spikes, has_long_tail=has_long_tail),
     ]
     if values[0] < 0 and (lowest is None or lowest >= 0):

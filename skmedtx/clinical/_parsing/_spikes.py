@@ -19,7 +19,12 @@ _NEIGHBOURS = 3  # the values on each side that a spike is compared with
 _RATIO_IF_SHARED = 3  # times their rows, for a code that the table's other columns use
 _RATIO_IF_ALONE = 10
 _CODES_AMONG_VALUES = np.array([-999.0, -99.0, -9.0, -1.0, 99.0, 999.0])
+_PEAK_SHARE = 0.15  # of the other rows; beside a value this common, a commoner one is just the mode
+_THIN_TAIL = 1 / 3  # of the rows of the commonest other value
+_GREATEST_DIGIT = 9
 _GAP_IF_SHARED = 2  # a scale that ends this near to a code may just carry on to it
+_FULL_STEP = 10  # rows; after a value with this many, a scale that carries on leaves no step unused
+_OUT_OF_REACH = 3  # times the greatest value
 _NEAR_ZERO = 0.2  # of the middle value
 
 _MOST_NEGATIVE_CODES = 5  # refused, don't know, not asked and so on
@@ -48,14 +53,23 @@ def far_spikes(values: np.ndarray, counts: np.ndarray, has_long_tail: bool = Fal
     return spikes
 
 
-def inner_spikes(values: np.ndarray, counts: np.ndarray) -> list[float]:
+def inner_spikes(values: np.ndarray, counts: np.ndarray, has_long_tail: bool = False) -> list[float]:
     """The commonest codes, where they are possible values but far more rows hold them than any value near."""
     if len(values) <= _FEWEST_VALUES:
         return []
-    positions = _positions(_CODES_AMONG_VALUES, values)
-    # The ends of a scale are common for good reasons, as 99% is among saturations.
-    inner = [position for position in positions if 0 < position < len(values) - 1]
-    return [float(values[each]) for each in inner if _towers(each, values, counts, _RATIO_IF_ALONE)]
+    last, spikes = len(values) - 1, []
+    for position in _positions(_CODES_AMONG_VALUES, values):
+        if position == 0 or not _towers(position, values, counts, _RATIO_IF_ALONE):
+            continue
+        # The end of a scale is common for good reasons, as 99% is among saturations.
+        if position < last or (not has_long_tail and _thins_out(counts[:last])):
+            spikes.append(float(values[position]))
+    return spikes
+
+
+def _thins_out(counts: np.ndarray) -> bool:
+    """Whether few rows hold a column's greatest values, so that no ceiling has cut its tail off."""
+    return bool(counts[-_NEIGHBOURS:].max() <= _THIN_TAIL * counts.max())
 
 
 def negative_codes(values: np.ndarray, counts: np.ndarray) -> list[float]:
@@ -88,21 +102,51 @@ def shared_codes(values: np.ndarray, counts: np.ndarray, codes: Collection[float
     positions = _positions(np.array(sorted(codes)), values)
     if not positions:
         return []
-    rest = np.delete(values, positions)
+    rest = np.delete(np.arange(len(values)), positions)
     if len(rest) < 2:
         return []
+    least, end = values[rest[0]], int(rest[-1])
     found = []
     for position in positions:
         code = float(values[position])
-        is_outside = (
-            code < 0 <= rest[0] or 0 < _FAR_SPANS * code < rest[0] or code > rest[-1] + _GAP_IF_SHARED
-        )
-        is_spike = len(values) > _FEWEST_VALUES and _towers(position, values, counts, _RATIO_IF_SHARED)
         if code == 0:
-            is_outside, is_spike = is_zero_cut_off(values), False
-        if is_outside or is_spike:
+            is_code = is_zero_cut_off(values)
+        else:
+            is_below = code < 0 <= least or 0 < _FAR_SPANS * code < least
+            is_above = position > end and _breaks_off(position, end, values, counts)
+            is_code = is_below or is_above or _is_shared_spike(position, values, counts)
+        if is_code:
             found.append(code)
     return found
+
+
+def _breaks_off(position: int, end: int, values: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether a possible code doesn't carry on the scale whose last other value is at `end`.
+
+    In 5, 6, 7, 8, 9 it does. After a full 5 and no 6, a few rows of 7 don't.
+    """
+    distance = values[position] - values[end]
+    n_unused_steps = distance - (position - end)
+    if n_unused_steps > 1:
+        return True
+    stands_apart = distance > _GAP_IF_SHARED or counts[position] < counts[end]
+    return bool(n_unused_steps == 1 and counts[end] >= _FULL_STEP and stands_apart)
+
+
+def _is_shared_spike(position: int, values: np.ndarray, counts: np.ndarray) -> bool:
+    """A digit among the values is no code, however common: 7 days and 8 hours are favourites."""
+    is_inner_digit = 0 < values[position] <= _GREATEST_DIGIT and 0 < position < len(values) - 1
+    if is_inner_digit or len(values) <= _FEWEST_VALUES:
+        return False
+    return _towers(position, values, counts, _RATIO_IF_SHARED)
+
+
+def unreachable_codes(values: np.ndarray, codes: Collection[float]) -> list[float]:
+    """Those of a table's `codes` that lie so far from a column's real values that none could be one."""
+    if len(values) < 2:
+        return []
+    above = max(_OUT_OF_REACH * values[-1], _GREATEST_DIGIT)
+    return [code for code in codes if code > above or (code < -1 and values[0] >= 0)]
 
 
 def is_zero_cut_off(values: np.ndarray) -> bool:
@@ -122,7 +166,7 @@ def _positions(codes: np.ndarray, values: np.ndarray) -> list[int]:
 
 
 def _towers(position: int, values: np.ndarray, counts: np.ndarray, ratio: float) -> bool:
-    """Whether a value has `ratio` times the rows of each value near it."""
+    """Whether a value has `ratio` times the rows of each value near it, and those are not the commonest."""
     if counts[position] < max(SPIKE_ROWS, ratio * counts[position - 1] if position else ratio):
         return False
     # People round, so that any whole number may be far commoner than the fractions beside it.
@@ -132,4 +176,5 @@ def _towers(position: int, values: np.ndarray, counts: np.ndarray, ratio: float)
         below, above = peers[peers < position], peers[peers > position]
         near = np.concatenate((below[-_NEIGHBOURS:], above[:_NEIGHBOURS]))
         most_rows = max(most_rows, counts[near].max(initial=0))
-    return bool(counts[position] >= ratio * most_rows)
+    is_at_the_peak = most_rows >= _PEAK_SHARE * (counts.sum() - counts[position])
+    return bool(counts[position] >= ratio * most_rows and not is_at_the_peak)

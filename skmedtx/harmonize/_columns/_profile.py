@@ -55,6 +55,7 @@ class Profile:
     sexes: frozenset[str] = frozenset()  # the initials of those in cells such as "55M", if most are such
     languages: frozenset[str] = frozenset()  # those of its table's labels, if it holds single letters
     shared_codes: tuple[float, ...] = ()  # missing-value codes that the rest of its table gave away
+    expected_codes: tuple[float, ...] = ()  # those of its table's that later rows could hold only as codes
 
     @property
     def size(self) -> int:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
+from pandas.api.types import is_object_dtype
 
 from skmedtx._utils._columns import Columns, Rows
 from skmedtx.clinical._parsing._digits import SAS_ZERO, plain_number
@@ -148,10 +149,10 @@ def _factorize(array: ExtensionArray, label: str) -> Column:
         dates = pd.DatetimeIndex(array).tz_localize(None).to_numpy(DATE_DTYPE)
         return Column(-np.asarray(array.isna(), np.intp), [_ANY_DATE], dates)
     try:
-        indexes, cells = array.factorize()
+        indexes, cells = pd.factorize(np.asarray(array)) if is_object_dtype(array) else array.factorize()
     except (TypeError, NotImplementedError):
         raise ValueError(f"The column {label!r} holds lists or other nested cells.") from None
-    return Column(indexes, cells.to_numpy(object))
+    return Column(indexes, np.asarray(cells, object))
 
 
 def check_finite(values: np.ndarray, source: str, label: str) -> None:

@@ -1,8 +1,7 @@
 """What is known of one source's column before anything is decided."""
 
 import math
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,20 +10,14 @@ import numpy as np
 from skmedtx.clinical._codebook import ValueLabels
 from skmedtx.clinical._languages._translation import table_languages
 from skmedtx.clinical._parsing._durations import is_unsure
-from skmedtx.clinical._parsing._missing import REFUSAL_CODES, SHORT_CODES
-from skmedtx.clinical._parsing._spikes import is_zero_cut_off, shared_codes
 from skmedtx.clinical._schema import NOTE
 from skmedtx.clinical._standard_codes import StandardCode
 from skmedtx.harmonize._columns._plan import Plan
-from skmedtx.harmonize._columns._profile import MOST_GRADES, Profile, read_profile
+from skmedtx.harmonize._columns._profile import Profile, read_profile
 from skmedtx.harmonize._columns._raw import Column, check_finite
+from skmedtx.harmonize._columns._table_codes import with_tables_codes
 
 StatedCodes = tuple[tuple[int, str], ...]  # as in "sex (1=male, 2=female)"
-
-# A table uses a missing-value code everywhere if this many of its columns show it by themselves.
-_COLUMNS_TO_SHARE = 2
-_COLUMNS_TO_SHARE_A_DIGIT = 3  # 0, 7, 8 and 9 are also counts and scores
-_ONE_DIGIT = range(10)
 
 _NO_ROWS = Column(np.zeros(0))
 _EMPTY_PROFILE = read_profile(_NO_ROWS)
@@ -122,37 +115,12 @@ def _share_decimal_comma(columns: Sequence[SourceColumn]) -> list[SourceColumn]:
 
 
 def _share_missing_codes(columns: list[SourceColumn]) -> list[SourceColumn]:
-    """A code that several of a table's columns use needs less evidence in the others."""
-    n_columns = Counter(code for column in columns for code in _codes_shown(column.profile))
-    codes = []
-    for code, count in n_columns.items():
-        if count >= (_COLUMNS_TO_SHARE_A_DIGIT if code in _ONE_DIGIT else _COLUMNS_TO_SHARE):
-            codes.append(code)
-    if not codes:
-        return columns
-    widespread = [code for code in SHORT_CODES if n_columns[code] > _COLUMNS_TO_SHARE]
-    return [_with_shared_codes(column, codes, widespread) for column in columns]
-
-
-def _codes_shown(profile: Profile) -> Collection[float]:
-    """What a column by itself suggests are missing-value codes."""
-    values = profile.numbers.values
-    if not len(values) or (len(values) <= MOST_GRADES and 0 <= values[0] <= values[-1] < REFUSAL_CODES[0]):
-        return ()
-    if len(values) <= MOST_GRADES:
-        return {*profile.missing_codes(), *(code for code in profile.codes().missing if code > 0)}
-    return [*profile.missing_codes(), 0.0] if is_zero_cut_off(values) else profile.missing_codes()
-
-
-def _with_shared_codes(
-    column: SourceColumn, codes: Sequence[float], widespread: Sequence[float]
-) -> SourceColumn:
-    """The `widespread` codes hold wherever they stand out, even if they would suit the column's field."""
-    profile = column.profile
-    others = profile.numbers.without(profile.missing_codes())
-    found = shared_codes(*others, codes) if len(others.values) and not column.is_from_notes else []
-    found += [code for code in profile.missing_codes() if code in widespread]
-    return replace(column, profile=replace(profile, shared_codes=tuple(found))) if found else column
+    profiles = with_tables_codes({each.label: each.profile for each in columns if not each.is_from_notes})
+    shared = []
+    for column in columns:
+        profile = profiles.get(column.label, column.profile)
+        shared.append(column if profile is column.profile else replace(column, profile=profile))
+    return shared
 
 
 def _share_languages(columns: list[SourceColumn]) -> list[SourceColumn]:

@@ -150,7 +150,7 @@ class FittedFields:
         if not column.has_rows and has_sure(planned.match.proposed):
             return None  # only values could show that it is not the concept that its label names
         if column.has_rows or not column.earlier_fields:
-            return self._unknown.find(sketch, [taken])
+            return self._unknown.find(column.label, sketch, [taken])
         earlier = self._unknown.sketches.get(column.earlier_field or "")
         if earlier is None or earlier.is_kept_apart:
             return None

@@ -184,7 +184,10 @@ def _missing_codes(
         return plan.missing
     if plan.part == 2:
         return plain_codes(_numbers_of_part(profile, 2).missing_codes(field)) or None
-    return plain_codes(sorted({*profile.missing_codes(field), *column.profile.shared_codes})) or None
+    codes = {*profile.missing_codes(field), *column.profile.shared_codes}
+    if field.range is None:  # so no later step would stop a code that the rows of `fit` happen to lack
+        codes.update(column.profile.expected_codes)
+    return plain_codes(sorted(codes)) or None
 
 
 def _decimal_mark(column: SourceColumn, field: Field, unit: str | None) -> str | None:

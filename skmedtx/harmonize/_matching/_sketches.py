@@ -1,5 +1,6 @@
 """Telling which of the columns that the vocabulary lacks are the same across sources."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,6 +26,9 @@ _KEPT_DIGITS = 3  # of a quantile, which may be one patient's value
 
 _SAME_LABEL_SCORE = SURE + 0.05  # of a typo in a whole label
 _SAME_WORD_SCORE = 0.75
+
+_SIGN = re.compile(r"[<>≤≥]|(?<=[^\W_])[+-](?![^\W_]|\s*[^\W_])")  # as in "CD4+" and "delay >5"
+_HAS_AN_ORDER = re.compile(r"/|(?<![a-z])(?:ratio|to|per|over|minus|vs)(?![a-z])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -83,24 +87,28 @@ class SketchIndex:
 
     def __init__(self, sketches: Mapping[str, Sketch]) -> None:
         self.sketches: dict[str, Sketch] = {}
-        self._by_words: dict[str, list[str]] = defaultdict(list)
+        self._by_words: dict[tuple[str, ...], list[str]] = defaultdict(list)
         self._by_outline: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for name, sketch in sketches.items():
             self.add(name, sketch)
 
     def add(self, name: str, sketch: Sketch) -> None:
         self.sketches[name] = sketch
-        self._by_words[squash(sorted(sketch.words))].append(name)
+        self._by_words[_in_any_order(sketch.words)].append(name)
         for outline in {_outline(sketch.words), _outline(sketch.label_words)}:
             self._by_outline[outline].append(name)
 
-    def find(self, sketch: Sketch, taken: Sequence[Collection[str]], any_words: bool = False) -> str | None:
+    def find(
+        self, label: str, sketch: Sketch, taken: Sequence[Collection[str]], any_words: bool = False
+    ) -> str | None:
         """The first field with a like label and like values. With no values, the only one with the label.
 
         `taken` are the fields that each of the column's sources has filled. With `any_words`, categories
         need not overlap, as the wards of one export's hospitals don't.
         """
         names = self._with_words(sketch.words) or self._with_words(sketch.label_words)
+        names = [name for name in names if not self._is_the_opposite(name, label, sketch)]
+        names.sort(key=lambda name: name != label)
         if sketch.type is None:
             return names[0] if len(names) == 1 else None
         for name in names:
@@ -112,12 +120,31 @@ class SketchIndex:
                 return name
         return None
 
+    def _is_the_opposite(self, name: str, label: str, sketch: Sketch) -> bool:
+        """Whether like words mean another thing, as "CD4+" and "CD4-" do, or a ratio and its inverse."""
+        if set(_SIGN.findall(name)) != set(_SIGN.findall(label)):
+            return True
+        words = self.sketches[name].words
+        is_reordered = words != sketch.words and sorted(words) == sorted(sketch.words)
+        if not is_reordered or not _HAS_AN_ORDER.search(f"{name} {label}"):
+            return False
+        return _terms(words) != _terms(sketch.words)
+
     def _with_words(self, words: Sequence[str]) -> list[str]:
-        exact = self._by_words.get(squash(sorted(words)))
+        exact = self._by_words.get(_in_any_order(words))
         if exact:
             return exact
         near = self._by_outline.get(_outline(words), [])
         return [name for name in near if _same_words(words, self.sketches[name].words)]
+
+
+def _in_any_order(words: Sequence[str]) -> tuple[str, ...]:
+    """What two wordings of a label share. Its numbers keep their order, as "Q1_2" is not "Q2_1" or "Q12"."""
+    return (squash(sorted(word for word in words if not word.isdigit())), *filter(str.isdigit, words))
+
+
+def _terms(words: Sequence[str]) -> list[str]:
+    return [word for word in words if not _HAS_AN_ORDER.fullmatch(word)]
 
 
 def _outline(words: Sequence[str]) -> tuple[str, ...]:

@@ -80,7 +80,10 @@ def _group(
         is_apart = planned.kept_as_is or column.has_unsure_clock
         if name is None and not is_apart:
             name = index.find(
-                sketch, [filled_by_source[each] for each in column.sources], planned.is_departure
+                column.label,
+                sketch,
+                [filled_by_source[each] for each in column.sources],
+                planned.is_departure,
             )
         if name is None or name in reserved:
             name = _free_name(column, names)
