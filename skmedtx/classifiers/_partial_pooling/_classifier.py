@@ -1,6 +1,5 @@
 """A pooled classifier, corrected for each source."""
 
-import warnings
 from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -14,13 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from skmedtx._utils._columns import Rows
 from skmedtx._utils._harmonised import count_values, take_fitted, take_new_source
-from skmedtx._utils._nested import class_positions, fit_source, input_of_last_step, last_step
+from skmedtx._utils._nested import fit_source, input_of_last_step, last_step
 from skmedtx._utils._params import check_choice
 from skmedtx._utils._patients import count_patients, patient_groups
 from skmedtx._utils._record import FieldRecord
 from skmedtx._utils._tables import source_codes, source_rows, take_table, without_source
 from skmedtx.base import ContributionsMixin, ExplainerMixin, OutOfFoldMixin, PooledModelMixin
-from skmedtx.classifiers._common._checks import take_labels, take_outcomes
+from skmedtx.classifiers._common._checks import take_labels
 from skmedtx.classifiers._common._contributions import Contributions
 from skmedtx.classifiers._common._platt import logits_to_proba
 from skmedtx.classifiers._common._weights import as_evidence, take_weights
@@ -43,6 +42,7 @@ from skmedtx.classifiers._partial_pooling._design import (
     standardise,
     term_names,
 )
+from skmedtx.classifiers._partial_pooling._later_sources import models_by_rows, take_new_labels
 from skmedtx.classifiers._partial_pooling._one_hot import (
     column_fields,
     column_names,
@@ -62,7 +62,6 @@ from skmedtx.classifiers._partial_pooling._pooled_model import (
     risks_to_logits,
 )
 from skmedtx.classifiers._risk._classifier import RiskClassifier
-from skmedtx.exceptions import ValidationWarning
 
 # These already pool fully and not at all. Further out, the solver's matrices would lose their precision.
 _LEAST_SPREAD = 1e-6
@@ -170,6 +169,7 @@ class PartialPoolingClassifier(ClassifierMixin, PooledModelMixin, BaseEstimator)
             weights=None if sample_weight is None else weights,
             groups=patient_groups(X, groups),
         )
+        self._unrecorded: dict[str, list[str]] = {}  # the fields that each later source has no value of
         self._n_patients = count_patients(frame, training.groups)
         spread = None if self.spread == "auto" else float(self.spread)
         prior = no_corrections(len(self.classes_), len(self.terms_), spread)
@@ -201,17 +201,19 @@ class PartialPoolingClassifier(ClassifierMixin, PooledModelMixin, BaseEstimator)
                 f"column. These rows name the sources {list(rows)}."
             )
         (source,) = rows
-        labels = None if y is None else self._take_new_labels(y, source, len(frame))
+        labels = None if y is None else take_new_labels(self, y, source, len(frame))
 
         terms = self._terms(frame)
-        inputs = self._pooled_inputs(frame)
-        fit_source(self.estimator_, inputs)
+        fit_source(self.estimator_, self._pooled_inputs(frame))
         groups = patient_groups(X)
+        was_in_fit = source in self._n_values and source not in self._unrecorded
         self._n_values.update(count_values(frame))
+        if not was_in_fit:
+            self._unrecorded[source] = [name for name, count in self._n_values[source].items() if not count]
         self._n_patients.update(count_patients(frame, groups))
         if labels is None:
             return self
-        outcomes = Outcomes(rows, terms, self._pooled_logits(inputs), labels, np.ones(len(labels)), groups)
+        outcomes = Outcomes(rows, terms, self._pooled_logits(frame), labels, np.ones(len(labels)), groups)
         return self._keep(add_correction(self._corrections, outcomes))
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -243,6 +245,8 @@ class PartialPoolingClassifier(ClassifierMixin, PooledModelMixin, BaseEstimator)
         frame = self._take(X)
         terms = self._terms(frame)
         pooled = self.estimator_.contributions(without_source(frame))
+        for rows, model in models_by_rows(self.estimator_, frame, self._unrecorded):
+            pooled.values[rows] = model.contributions(frame[rows]).values
         term_fields = column_fields(self._levels)[self._design.term_columns]
         return correct_contributions(self._corrections, pooled, terms, term_fields, source_rows(frame))
 
@@ -303,15 +307,19 @@ class PartialPoolingClassifier(ClassifierMixin, PooledModelMixin, BaseEstimator)
         self._risk_floor = risk_floor(risks)
         return risks_to_logits(risks, self._risk_floor)
 
-    def _pooled_logits(self, inputs: pd.DataFrame) -> np.ndarray:
-        if gives_logits(self.estimator_):
-            return self.estimator_.decision_function(inputs).reshape(len(inputs), -1)
-        return risks_to_logits(predict_risks(self.estimator_, inputs), self._risk_floor)
+    def _pooled_logits(self, frame: pd.DataFrame) -> np.ndarray:
+        inputs = self._pooled_inputs(frame)
+        if not gives_logits(self.estimator_):
+            return risks_to_logits(predict_risks(self.estimator_, inputs), self._risk_floor)
+        logits = self.estimator_.decision_function(inputs)
+        for rows, model in models_by_rows(self.estimator_, frame, self._unrecorded):
+            logits[rows] = model.decision_function(inputs[rows])
+        return logits.reshape(len(inputs), -1)
 
     def _logits(self, frame: pd.DataFrame) -> np.ndarray:
         """The corrected logits: one a row for two classes, and else one a class."""
         terms = self._terms(frame)
-        pooled = self._pooled_logits(self._pooled_inputs(frame))
+        pooled = self._pooled_logits(frame)
         logits = correct_logits(self._corrections, pooled, terms, source_rows(frame))
         return logits[:, 0] if logits.shape[1] == 1 else logits
 
@@ -327,31 +335,14 @@ class PartialPoolingClassifier(ClassifierMixin, PooledModelMixin, BaseEstimator)
         return self
 
     def _corrects(self, source: str) -> bool:
-        return self._has_shared_correction or source in self._corrections.own
+        if self._has_shared_correction or source in self._corrections.own:
+            return True
+        return bool(self._unrecorded.get(source)) and gives_logits(self.estimator_)
 
     def _take(self, X: Any) -> pd.DataFrame:
         """Rows to predict, under the columns of `fit`. They need only those that their source had."""
         check_is_fitted(self)
         return take_fitted(self, X, n_values=self._n_values)
-
-    def _take_new_labels(self, y: Any, source: str, n_rows: int) -> np.ndarray:
-        """A new source's outcomes, as positions among the classes of `fit`."""
-        y = take_outcomes(self, y, n_rows)
-        labels = class_positions(self.classes_, y)
-        n_unknown = (labels < 0).sum()
-        if n_unknown:
-            raise ValueError(
-                f"Source {source!r} has {n_unknown} outcomes that are not among the model's classes, "
-                f"{self.classes_.tolist()}. Recode them."
-            )
-        if len(np.unique(labels)) == 1:
-            warnings.warn(
-                f"Every outcome given for source {source!r} is {y.tolist()[0]!r}, so all its risks will "
-                "lean that way. Give outcomes for a random sample of its patients, or none.",
-                ValidationWarning,
-                stacklevel=3,
-            )
-        return labels
 
     def _pooled_inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The table in the form that the pooled model takes."""

@@ -1,5 +1,7 @@
 """The default model of a diagnosis or an outcome."""
 
+from collections.abc import Collection
+from copy import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -160,6 +162,15 @@ class RiskClassifier(ClassifierMixin, OutOfFoldMixin, ContributionsMixin, BaseEs
         tags.input_tags.allow_nan = True
         tags.input_tags.categorical = True
         return tags
+
+    def _with_missing_as_average(self, names: Collection[str]) -> Self:
+        """A copy for a source that never records these fields, where their absence says nothing."""
+        chosen = np.repeat(
+            [field.name in names for field in self._coding], np.diff(field_starts(self._coding))
+        )
+        model = copy(self)
+        model._models = tuple(own.with_missing_as_average(chosen) for own in self._models)
+        return model
 
     def _learn_columns(self, frame: pd.DataFrame, rows: np.ndarray, rng: np.random.RandomState) -> Training:
         """Learn how to read the table from these rows, and give them in that form."""

@@ -8,7 +8,7 @@ from skmedtx.classifiers._risk._additive import fit_additive
 from skmedtx.classifiers._risk._blend import fit_blend
 from skmedtx.classifiers._risk._boosting import fit_boosted, no_trees
 from skmedtx.classifiers._risk._coding import Knowledge
-from skmedtx.classifiers._risk._curves import Knots, read_curves
+from skmedtx.classifiers._risk._curves import MISSING_SLOT, Knots, read_curves
 from skmedtx.classifiers._risk._rows import Outcomes
 from skmedtx.classifiers._risk._table import Table
 from skmedtx.classifiers._risk._trees import Trees
@@ -39,6 +39,13 @@ class RiskModel:
     def contributions(self, columns: np.ndarray) -> np.ndarray:
         """What each column adds to `baseline`, with shape (column, row)."""
         return self._curves(columns) + self.trees.contributions(columns)
+
+    def with_missing_as_average(self, chosen: np.ndarray) -> "RiskModel":
+        """The model in which it says nothing that a value is missing, in the columns of a mask."""
+        effects = self.effects.copy()
+        effects[chosen, MISSING_SLOT] = 0  # the mean of each curve over the training rows
+        missing_left = np.where(chosen[self.trees.column], self.trees.share_left, self.trees.missing_left)
+        return replace(self, effects=effects, trees=replace(self.trees, missing_left=missing_left))
 
     def _curves(self, columns: np.ndarray) -> np.ndarray:
         return read_curves(columns, self.places, np.arange(len(columns)), self.effects)

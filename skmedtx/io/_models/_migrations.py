@@ -32,6 +32,7 @@ def losing(*names: str) -> Step:
 
 
 TO_FORMAT_2: Migration = {
+    "partial pooling": gaining(_unrecorded={"dict": {}}),
     "design": losing("means"),  # only for a classifier that can't be saved
     "column census": gaining(decimals=None),
     "item units": gaining(censuses={"dict": {}}),
