@@ -114,3 +114,22 @@ def test_a_bare_number_among_durations_is_in_the_labels_unit():
     X, harmonizer, table = fitted(label, ["7:30", "6:15", "8", "5:45"] * 10)
     assert_allclose(table[label], AMOUNTS)
     assert_allclose(harmonizer["labelmatcher"].transform(X[:4].assign(source="new"))[label], AMOUNTS[:4])
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("n_rows", [40, 4])
+@pytest.mark.parametrize(
+    ("cells", "is_pooled"),
+    [
+        (CELLS[::-1], True),
+        (["450:00", "375:30"] * 20, False),
+        (WITH_SECONDS, False),
+        ([450, 375] * 20, False),
+    ],
+)
+def test_a_site_whose_durations_are_on_another_scale_leaves_its_format(cells, is_pooled, n_rows):
+    usual = pd.DataFrame({"age": AGES, "qa": AGES, "qb": AGES, "qc": AGES, "Operation duration": CELLS})
+    other = usual.assign(**{"Operation duration": cells})[:n_rows]
+    table = LabelMatcher().fit_transform(stack_sources({"a": usual, "b": usual, "c": other}))
+    assert table["Operation duration"].count() == 80 + is_pooled * n_rows
+    assert table.filter(like="Operation").select_dtypes("number").notna().sum(axis=1).eq(1).all()

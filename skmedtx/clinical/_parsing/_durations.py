@@ -1,6 +1,7 @@
 """A duration that is written like a time of day: "7:30" or "7:30:00"."""
 
 import re
+from collections.abc import Sequence
 
 from skmedtx.clinical._parsing._digits import plain_characters
 from skmedtx.clinical._parsing._numbers import NumberCell, read_number
@@ -25,6 +26,11 @@ def clock_numbers(text: str) -> list[float]:
     return numbers
 
 
+def clock_amount(numbers: Sequence[float]) -> float:
+    """A clock's numbers as one, in the unit of the first."""
+    return sum(number / _SIXTY**place for place, number in enumerate(numbers))
+
+
 def is_unsure(clock: str | None) -> bool:
     return clock in (UNSURE, UNSURE_WITH_SECONDS)
 
@@ -39,7 +45,7 @@ def read_duration(text: str, clock: str) -> NumberCell | None:
     if not numbers:
         number = None if is_unsure(clock) else read_number(text)
         return number if number and number.unit and len(number.values) == 1 else None
-    amount = (sum(number / _SIXTY**place for place, number in enumerate(numbers)),)
+    amount = (clock_amount(numbers),)
     if is_unsure(clock):
         return NumberCell(amount) if len(numbers) == len(clock.split(":")) else None
     unit = _UNIT_OF_TWO_NUMBERS.get(clock) if len(numbers) == 2 else "h"

@@ -1,8 +1,10 @@
 """Telling a column of durations, such as "7:30", from times of day and titres."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from skmedtx.clinical._parsing._durations import (
     UNSURE,
     UNSURE_WITH_SECONDS,
     WITH_SECONDS,
+    clock_amount,
     clock_numbers,
     read_duration,
 )
@@ -47,6 +50,17 @@ _NO_DURATION = re.compile(
 _CLOCK_OF_UNIT = {"h": HOURS, "min": MINUTES}
 _UNIT_OF_WORD = {"hours": "h", "hrs": "h", "minutes": "min", "mins": "min"}
 
+# Hours and minutes are 60 times apart, and two sites' usual durations of one thing are not this far.
+_OTHER_SCALE = 10
+_ROWS_FOR_A_SCALE = 3
+
+
+class _Scale(NamedTuple):
+    """How one source writes its durations."""
+
+    n_numbers: int  # in most cells: 2 in "7:30"
+    median: float | None  # None if too few rows show it
+
 
 def with_durations(column: SourceColumn) -> SourceColumn:
     """The column as the numbers that the stages can judge, if it holds durations written with a colon."""
@@ -68,6 +82,47 @@ def with_durations(column: SourceColumn) -> SourceColumn:
     return replace(
         column, values=values, profile=profile, clock=clock, wording=wording, description=description
     )
+
+
+def sources_on_other_scales(columns: Mapping[str, Column], needs_one_form: bool) -> list[list[str]]:
+    """The groups of a format's sources whose durations are not written as most sources' are.
+
+    One site's "1:30" may be another's "90:00". Where the unit is unknown, "90" or "1:30:00" may be too.
+    """
+    groups: list[tuple[_Scale | None, list[str]]] = []
+    for source in sorted(columns, key=lambda source: (-columns[source].n_filled(), source)):
+        own = _scale(columns[source])
+        alike = (sources for other, sources in groups if _are_alike(own, other, needs_one_form))
+        group = next(alike, None)
+        if group is None:
+            groups.append((own, [source]))
+        else:
+            group.append(source)
+    return sorted((sources for _, sources in groups), key=len, reverse=True)[1:]
+
+
+def _scale(column: Column) -> _Scale | None:
+    coded = column.coded()
+    rows: list[Sequence[float]] = []
+    for cell, n_rows in zip(coded.cells, coded.counts().tolist(), strict=True):
+        numbers = clock_numbers(cell) if isinstance(cell, str) else [cell]
+        if any(numbers):
+            rows += [numbers] * n_rows
+    if not rows:
+        return None
+    n_numbers = Counter(map(len, rows)).most_common(1)[0][0]
+    amounts = [clock_amount(numbers) for numbers in rows if len(numbers) == n_numbers]
+    return _Scale(n_numbers, float(np.median(amounts)) if len(amounts) >= _ROWS_FOR_A_SCALE else None)
+
+
+def _are_alike(own: _Scale | None, other: _Scale | None, needs_one_form: bool) -> bool:
+    if own is None or other is None:
+        return True
+    if needs_one_form and own.n_numbers != other.n_numbers:
+        return False
+    if own.median is None or other.median is None:
+        return True
+    return max(own.median, other.median) < _OTHER_SCALE * min(own.median, other.median)
 
 
 def _as_amount(cell: Cell, clock: str) -> Cell | None:

@@ -12,6 +12,7 @@ from skmedtx.harmonize._columns._unit_columns import attach_unit_columns
 from skmedtx.harmonize._matching._coding_plans import sources_with_own_coding
 from skmedtx.harmonize._matching._context import Context
 from skmedtx.harmonize._matching._departures import ROWS_FOR_EVIDENCE, are_plainly_alike, departing_sources
+from skmedtx.harmonize._matching._durations import sources_on_other_scales, with_durations
 from skmedtx.harmonize._matching._formats import with_formats_field
 from skmedtx.harmonize._matching._records import PlannedColumn
 from skmedtx.harmonize._matching._settings import Settings
@@ -69,9 +70,12 @@ class FormatPlanner:
         label, profile = column.label, column.profile
         if len(column.sources) == 1 or column.is_from_notes:
             return False
-        if is_named_as_identifier(label, profile) or why_unusable(profile):
+        timed = with_durations(column)
+        if not timed.clock and (is_named_as_identifier(label, profile) or why_unusable(profile)):
             return False
         columns = {source: self._stacked.read_own(label, source) for source in column.sources}
+        if timed.clock:
+            return self._leave(label, sources_on_other_scales(columns, timed.has_unsure_clock))
         n_cells = {source: self._n_cells[source][label] for source in column.sources}
         return self._leave(label, departing_sources(columns, n_cells))
 

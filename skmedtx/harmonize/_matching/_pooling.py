@@ -40,7 +40,9 @@ def pool_sources(
     unknown = _with_doubts_kept_apart(columns, targets, policy)
     columns, feeding = unknown.columns, columns_by_field(unknown.columns)
 
-    specs = _known_specs(matched_fields.values(), feeding, targets)
+    # A column that is kept as it is may have the name of the concept that it was taken for.
+    known = [field for name, field in matched_fields.items() if name not in unknown.specs]
+    specs = _known_specs(known, feeding, targets)
     specs |= {name: unknown.specs[name] for name in sorted(unknown.specs, key=_natural_order)}
     if min_sources > 1:
         specs = {name: specs[name] for name in specs if _n_sources(feeding.get(name, ())) >= min_sources}

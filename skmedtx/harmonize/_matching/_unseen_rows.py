@@ -14,9 +14,8 @@ import pandas as pd
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._schema import NOTE, SOURCE
 from skmedtx.exceptions import AmbiguousDataError, DataWarning, DoubtWarning
-from skmedtx.harmonize._columns._codings import meaning
-from skmedtx.harmonize._columns._decoding import decode, has_unsure_comma, is_usual_coding
-from skmedtx.harmonize._columns._plan import MEAN, CodingPairs, Plan, coding_pairs
+from skmedtx.harmonize._columns._decoding import decode, has_unsure_comma
+from skmedtx.harmonize._columns._plan import MEAN, Plan
 from skmedtx.harmonize._columns._raw import Column
 from skmedtx.harmonize._columns._source_column import SourceColumn
 from skmedtx.harmonize._columns._unit_columns import unit_labels
@@ -24,10 +23,9 @@ from skmedtx.harmonize._doubts import add_source_hint
 from skmedtx.harmonize._matching._fitted import Fitted, Plans
 from skmedtx.harmonize._matching._formats import FEWEST_COMMON_LABELS, Format, inherited_format, own_labels
 from skmedtx.harmonize._matching._new_sources import FittedFields
+from skmedtx.harmonize._matching._precedents import Precedents
 from skmedtx.harmonize._matching._records import PlannedColumn
 from skmedtx.harmonize._matching._stacked import Stacked
-
-_PLAIN_LETTERS = "ynmf"  # yes, no, male and female
 
 
 def unseen_format(fitted: Fitted, source: str, stacked: Stacked) -> Format | None:
@@ -57,9 +55,11 @@ def plan_unseen_source(
     own = [label for label in labels if NOTE not in label]
     columns = fitted.settings.annotate(SourceColumn.without_rows(source, label) for label in own)
     plans = _inherited_plans(fitted, source, inherited) if inherited else {}
-    columns = [_with_earlier_reading(column, fitted) for column in columns if column.label not in plans]
+    columns = [column for column in columns if column.label not in plans]
     if inherited and not columns:
         return plans
+    precedents = Precedents(fitted)
+    columns = list(map(precedents.with_fields, columns))
     plans = with_new_unit_columns(source, plans, [column.label for column in columns], fitted)
     context = fitted.settings.context({*fitted_labels, *stacked.reader.labels}, fitted.field_records)
     matcher, fields = FittedFields(fitted, context), fitted.fields()
@@ -67,7 +67,7 @@ def plan_unseen_source(
     for planned in _matched_one_by_one(columns, matcher):
         column, field = planned.column, fields[str(planned.plan.field)]
         plan = _with_unit_label(source, column.label, planned.plan, field, own)
-        plans[column.label] = _completed(plan, column, field, fitted, stacked)
+        plans[column.label] = _completed(plan, column, field, precedents, stacked)
         if _needs_learning(stacked.read(column.label, (source,)), plans[column.label], field):
             _report_doubt(column, on_ambiguous)
     if not inherited and not from_items:
@@ -75,14 +75,20 @@ def plan_unseen_source(
     return fitted.note_plans | plans
 
 
-def _completed(plan: Plan, column: SourceColumn, field: Field, fitted: Fitted, stacked: Stacked) -> Plan:
+def _completed(
+    plan: Plan, column: SourceColumn, field: Field, precedents: Precedents, stacked: Stacked
+) -> Plan:
     """A plan from a label alone, with what can safely be assumed of the cells."""
     if plan.reads_numbers(field):
-        plan = _with_earlier_clock(plan, column.label, fitted)
-        return _with_earlier_missing_codes(plan, column.label, fitted)
-    if plan.coding is None and not _has_usual_codes(column, field, fitted, stacked):
-        return replace(plan, coding=_letter_coding(field), doubtful=True)
-    return plan
+        return precedents.complete_number(plan, column.label, field)
+    # One row can't show that its source codes no as 1 and yes as 2. So for 1 to be read as yes, the cells
+    # must be True and False, or the user must have mapped a label that the learnt sources use so.
+    cells = stacked.reader.series(column.label).iloc[stacked.rows(column.sources)]
+    if plan.coding is not None or pd.api.types.infer_dtype(cells) == "boolean":
+        return plan
+    if column.given and precedents.have_usual_codes(column.label, field):
+        return plan
+    return replace(plan, coding=precedents.letter_coding(column, field), doubtful=True)
 
 
 def _inherited_plans(fitted: Fitted, source: str, inherited: Format) -> Plans:
@@ -97,26 +103,6 @@ def _inherited_plans(fitted: Fitted, source: str, inherited: Format) -> Plans:
     return fitted.in_order_of_use(
         {label: plan for label, plan in inherited.plans.items() if label not in mapped}
     )
-
-
-def _earlier_plans(label: str, fitted: Fitted) -> list[Plan]:
-    """How the learnt sources that have a label use it."""
-    plans = [own[label] for own in fitted.plans.values() if label in own]
-    return [plan for plan in plans if plan.field is not None]
-
-
-def _with_earlier_reading(column: SourceColumn, fitted: Fitted) -> SourceColumn:
-    """The column, with the fields that its label fed in the learnt sources. That stands in for its values."""
-    earlier = _earlier_plans(column.label, fitted)
-    names = {str(plan.field) for plan in earlier}
-    if column.given or not names:
-        return column
-    if len(names) == 1 and all(plan.part for plan in earlier):  # then it holds pairs too, such as "120/80"
-        also = tuple(
-            Plan(part.field, part=part.part, as_is=part.as_is) for part in earlier[0].also if part.part
-        )
-        return replace(column, given=Plan(earlier[0].field, part=earlier[0].part, also=also))
-    return replace(column, earlier_fields=tuple(sorted(names)))
 
 
 def _matched_one_by_one(columns: Sequence[SourceColumn], matcher: FittedFields) -> list[PlannedColumn]:
@@ -153,40 +139,6 @@ def _with_unit_label(source: str, label: str, plan: Plan, field: Field, labels: 
             + add_source_hint(source)
         )
     return replace(plan, unit_column=found[0]) if found else plan
-
-
-def _with_earlier_clock(plan: Plan, label: str, fitted: Fitted) -> Plan:
-    """A number's plan, reading "7:30" as every learnt source with its label does."""
-    clocks = {each.clock for each in _earlier_plans(label, fitted) if each.field == plan.field}
-    return replace(plan, clock=clocks.pop()) if len(clocks) == 1 and not plan.clock else plan
-
-
-def _with_earlier_missing_codes(plan: Plan, label: str, fitted: Fitted) -> Plan:
-    """A number's plan, with the missing-value codes that its field had in any learnt source."""
-    if plan.missing is not None:
-        return plan
-    earlier = [each for own in fitted.plans.values() for each in own.values() if each.field == plan.field]
-    same_label = [each for each in _earlier_plans(label, fitted) if each.field == plan.field]
-    codes = [code for each in same_label or earlier for code in each.missing or ()]
-    return replace(plan, missing=tuple(dict.fromkeys(codes)) or None)
-
-
-def _has_usual_codes(column: SourceColumn, field: Field, fitted: Fitted, stacked: Stacked) -> bool:
-    """Whether 1 may be read as yes. One row can't show that its source codes no as 1 and yes as 2.
-
-    So the cells must be True and False, or the user must have mapped a label that the learnt sources use so.
-    """
-    cells = stacked.frame[column.label].iloc[stacked.rows(column.sources)]
-    if pd.api.types.infer_dtype(cells) == "boolean":
-        return True
-    earlier = [plan for plan in _earlier_plans(column.label, fitted) if plan.field == field.name]
-    are_usual = all(not plan.doubtful and is_usual_coding(plan, field) for plan in earlier)
-    return bool(column.given and earlier and are_usual)
-
-
-def _letter_coding(field: Field) -> CodingPairs | None:
-    meanings = {letter: meaning(letter, field) for letter in _PLAIN_LETTERS}
-    return coding_pairs({letter: meant for letter, meant in meanings.items() if meant is not None}) or None
 
 
 def _needs_learning(values: Column, plan: Plan, field: Field) -> bool:
