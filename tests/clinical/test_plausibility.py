@@ -33,7 +33,9 @@ def mixtures(field, *clusters):
 
 
 def candidate(**changes):
-    return UnitCandidate(("kg",), share=0.78, possible_share=1, median=75, z=0, spread=1)._replace(**changes)
+    return UnitCandidate(
+        ("kg",), share=0.78, possible_share=1, median=75, z=0, spread=1, low=50, high=112
+    )._replace(**changes)
 
 
 def test_the_curve_passes_through_the_typical_centiles():

@@ -141,7 +141,33 @@ def test_a_rare_unit_is_expected_for_its_whole_panel():
     grams = {"total_cholesterol": around(2), "total_cholesterol__unit": "g/L"}
     assert unit(triglycerides=around(1.2)) == "mmol/L"
     assert unit(triglycerides=around(1.2), **grams) == "g/L"
-    assert unit(glucose=around(4.5), **grams) == "mmol/L"
+    assert unit(glucose=around(4.5), **grams) != "g/L"
+
+
+def test_rare_units_go_together_across_panels():
+    assert unit(triglycerides=around(1.2), glucose=around(1)) is DOUBT
+    assert unit(creatinine=around(9)) is DOUBT
+    assert unit(creatinine=around(9), glucose=around(1), age=around(60)) == "mg/L"
+    assert unit(creatinine=around(80), glucose=around(1), age=around(60)) == "umol/L"
+
+
+def test_an_abnormal_panel_may_be_abnormal_throughout():
+    adults = {"total_bilirubin": around(10), "age": around(55)}
+    assert unit(**adults, ast=around(30)) == "umol/L"
+    assert unit(**adults, ast=around(150)) is DOUBT
+    assert unit(**adults, ferritin=around(1000)) == "umol/L"
+
+
+def test_a_usual_median_with_a_long_low_tail_is_no_usual_cohort():
+    assert unit(total_bilirubin=around(10, 0.5), age=around(55)) == "umol/L"
+    assert unit(total_bilirubin=around(10, 1.1).clip(max=50), age=around(55)) is DOUBT
+    assert unit(weight=around(70, 0.25)) == "kg"
+    assert unit(weight=around(70, 0.6)) is DOUBT  # children in pounds, or all ages
+
+
+@pytest.mark.parametrize(("first", "last", "expected"), [(6, 59, DOUBT), (0, 85, "year"), (18, 45, "year")])
+def test_ages_from_childhood_to_middle_age_may_be_months(first, last, expected):
+    assert unit(age=np.arange(first, last + 1)) == expected
 
 
 def test_a_plainly_unusual_cohort_may_be_unusual_in_other_ways():

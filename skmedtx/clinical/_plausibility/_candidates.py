@@ -46,6 +46,8 @@ class UnitCandidate(NamedTuple):
     median: float  # of those values, in the field's unit
     z: float  # of that median among typical patients
     spread: float  # as a multiple of typical patients'
+    low: float  # the 5th centile, in the field's unit
+    high: float  # the 95th
 
     @property
     def unit(self) -> str | tuple[str, ...]:
@@ -146,7 +148,7 @@ def _describe(
         z_score = bell(field).z_score
         z = z_score(median)
         spread = (z_score(high) - z_score(low)) / (2 * Z_95)
-    return UnitCandidate(units, share, len(possible) / n_values, median, z, spread)
+    return UnitCandidate(units, share, len(possible) / n_values, median, z, spread, low, high)
 
 
 def _mixture(grid: np.ndarray, field: Field, first: UsualUnit, second: UsualUnit) -> UnitCandidate | None:

@@ -76,6 +76,7 @@ class UnitContext:
     rival_scales: Mapping[str, RivalScale]
     ceilings: Mapping[str, Ceiling]
     systems: Sequence[UnitSystems]
+    customs: Sequence[Mapping[str, str]]
     ratios: Sequence[Ratio]
     growth: Mapping[str, GrowthChart]
 
@@ -98,6 +99,7 @@ def unit_context() -> UnitContext:
         },
         ceilings={concept: Ceiling(**entry) for concept, entry in data["ceilings"].items()},
         systems=[UnitSystems(tuple(map(frozenset, entry["sides"]))) for entry in data["systems"]],
+        customs=[{name: unit for unit, names in each.items() for name in names} for each in data["customs"]],
         ratios=[Ratio(**entry) for entry in data["ratios"]],
         growth={concept: GrowthChart(years=years, **entry) for concept, entry in data["growth"].items()},
     )

@@ -21,6 +21,7 @@ _MAX_WITNESSES = 2
 
 # A cohort is special if a column of this many values has a median this many standard deviations out.
 _SPECIAL_MIN_VALUES, _SPECIAL_Z = 10, 2.5
+_ABNORMAL_Z = 1.5  # from this many, it is special in the columns of that panel
 _CHILDREN_PROBABILITY = 0.05  # from which the patients are weighed as children, to be on the safe side
 
 
@@ -28,11 +29,14 @@ def weigh_units(questions: Mapping[str, Question]) -> dict[str, Odds]:
     """The odds for each of one source's questions, by column."""
     ties = find_ties(questions)
     first = _cohort_by_columns(questions)
-    odds = _weigh(questions, ties, first)
+    odds = _weigh(questions, ties, dict.fromkeys(questions, first))
     # In a cohort that is plainly unusual in one way, typical values say less about the rest.
     cohort = _kind_of_cohort(questions, odds, first)
-    if cohort is not first:
-        odds = _weigh(questions, ties, cohort)
+    cohorts = dict.fromkeys(questions, cohort)
+    if cohort in (Cohort.ADULTS, Cohort.UNKNOWN):
+        cohorts |= dict.fromkeys(_in_abnormal_panels(questions, odds), Cohort.SPECIAL)
+    if any(own is not first for own in cohorts.values()):
+        odds = _weigh(questions, ties, cohorts)
 
     # The best of some bad readings is not right: a column may be in a unit that is not on record.
     suspects = [column for column in contradicted(ties, odds) if _is_unusual(odds[column])]
@@ -54,10 +58,14 @@ def _cohort_by_columns(questions: Mapping[str, Question]) -> Cohort:
     return Cohort.UNKNOWN if concepts.isdisjoint(unit_context().birth_data) else Cohort.BIRTHS
 
 
-def _weigh(questions: Mapping[str, Question], ties: Sequence[Tie], cohort: Cohort) -> dict[str, Odds]:
-    odds = {column: own_odds(question, cohort) for column, question in questions.items()}
+def _weigh(
+    questions: Mapping[str, Question], ties: Sequence[Tie], cohorts: Mapping[str, Cohort]
+) -> dict[str, Odds]:
+    odds = {column: own_odds(question, cohorts[column]) for column, question in questions.items()}
     for systems in unit_context().systems:
         odds |= _weigh_systems(questions, odds, systems)
+    for custom in unit_context().customs:
+        odds |= _weigh_custom(questions, odds, custom)
     odds |= _weigh_panels(questions, odds)
     odds |= weigh_ties(questions, odds, ties)
     return odds
@@ -76,11 +84,23 @@ def _kind_of_cohort(questions: Mapping[str, Question], odds: Mapping[str, Odds],
                 return Cohort.CHILDREN
     if first is Cohort.BIRTHS:  # an adult's age or size may be the mother's
         return first
-    for column, question in questions.items():
-        winner = odds[column].winner()
-        if winner and abs(winner.z) > _SPECIAL_Z and question.n_values >= _SPECIAL_MIN_VALUES:
-            return Cohort.SPECIAL
+    if _far_from_typical(questions, odds, _SPECIAL_Z):
+        return Cohort.SPECIAL
     return Cohort.ADULTS if sizes else first
+
+
+def _far_from_typical(questions: Mapping[str, Question], odds: Mapping[str, Odds], z: float) -> set[str]:
+    """The columns whose unit is settled, and whose median is then over `z` standard deviations out."""
+    winners = {column: odds[column].winner() for column in questions}
+    far = (column for column, winner in winners.items() if winner and abs(winner.z) > z)
+    return {column for column in far if questions[column].n_values >= _SPECIAL_MIN_VALUES}
+
+
+def _in_abnormal_panels(questions: Mapping[str, Question], odds: Mapping[str, Odds]) -> list[str]:
+    """The columns beside an abnormal one of their panel: with a high AST, patients may be jaundiced."""
+    abnormal = _far_from_typical(questions, odds, _ABNORMAL_Z)
+    panels = {questions[column].field.group for column in abnormal} - {None}
+    return [column for column in questions.keys() - abnormal if questions[column].field.group in panels]
 
 
 def _settled_units(odds: Mapping[str, Odds]) -> dict[str, str]:
@@ -113,6 +133,22 @@ def _uses_both(field: Field, systems: UnitSystems) -> bool:
     """Whether the field is commonly given in either system, so that its unit shows a choice."""
     sides = {systems.side_of(unit) for unit, share in field.units.items() if share >= _RARE_SHARE}
     return sides >= {0, 1}
+
+
+def _weigh_custom(
+    questions: Mapping[str, Question], odds: Mapping[str, Odds], custom: Mapping[str, str]
+) -> dict[str, Odds]:
+    """A laboratory that gives glucose in g/L may well give triglycerides in it too, rare as that is."""
+    concepts = {column: str(question.field.concept) for column, question in questions.items()}
+    members = {column: odds[column] for column, concept in concepts.items() if concept in custom}
+    witnesses = {name for name, unit in _settled_units(members).items() if unit == custom[concepts[name]]}
+    updated = {}
+    for column, own in members.items() if witnesses else ():
+        if column not in witnesses:
+            unit = custom[concepts[column]]
+            gains = [1 / each.share if each.unit == unit else 1 for each in own.candidates]
+            updated[column] = own.updated(own.weights * gains, "the source's other units")
+    return updated
 
 
 def _weigh_panels(questions: Mapping[str, Question], odds: Mapping[str, Odds]) -> dict[str, Odds]:

@@ -32,6 +32,13 @@ _CHANCE_AT_RECORD = 0.15  # to this share of what it was
 # An unusual age is where its rare units are used, as months are for infants, so rarity counts for less.
 _AGE_RARITY_POWER = 0.5
 
+# A usual cohort's 5th centile is 1.6 standard deviations under its median, and seldom more than this:
+_LONGEST_LOW_TAIL, _LOW_TAIL_SD = 2.2, 0.3
+_ODD_SHAPE = 0.01  # the share of cohorts that have a usual median, and yet a shape that usual ones don't
+_MIN_VALUES_FOR_SHAPE = 30
+# Few cohorts reach from childhood into adult life and stop short of old age. Children's months do that.
+_CHILDHOOD, _ADULT_LIFE = 15, (21, 66)  # years
+
 # The log-odds fall by the share of impossible values times the strength: 4 for each value, up to 40.
 _STRENGTH_PER_VALUE, _MAX_STRENGTH = 4, 40
 
@@ -135,7 +142,21 @@ def _usual_density(candidate: UnitCandidate, question: Question) -> float:
         distance = curve.z_score(question.similar_median) - candidate.z
         near_similar = _normal_density(distance, math.hypot(_SIMILAR_COHORTS_SD, error))
         density = (1 - _SIMILAR_WEIGHT) * density + _SIMILAR_WEIGHT * near_similar
-    return density / _sd_on_its_side(candidate, question.field)
+    return density * _usual_shape(candidate, question) / _sd_on_its_side(candidate, question.field)
+
+
+def _usual_shape(candidate: UnitCandidate, question: Question) -> float:
+    """From 1 down: how usual the tails are. A jaundiced cohort's reach down to the healthy, in any unit."""
+    field = question.field
+    if question.n_values < _MIN_VALUES_FOR_SHAPE:
+        return 1.0
+    if field.concept == "age":  # a whole population's reach down to 0
+        from_years = conversion("year", field)
+        assert from_years is not None
+        youngest, oldest = map(from_years.inverse(), (candidate.low, candidate.high))
+        return _ODD_SHAPE if youngest < _CHILDHOOD and _ADULT_LIFE[0] < oldest < _ADULT_LIFE[1] else 1.0
+    low_tail = candidate.z - bell(field).z_score(candidate.low)
+    return max(_falloff(max(low_tail - _LONGEST_LOW_TAIL, 0), _LOW_TAIL_SD), _ODD_SHAPE)
 
 
 def _unusual_density(candidate: UnitCandidate, question: Question, cohort: Cohort) -> float:
