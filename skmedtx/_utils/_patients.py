@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from pandas.api.extensions import ExtensionArray
 from sklearn.utils import check_consistent_length
 
 from skmedtx._utils._columns import cell_text
@@ -85,18 +86,18 @@ def patient_columns(frame: pd.DataFrame, repeating: bool = True) -> dict[str, st
     candidates = _id_labels(tuple(frame.columns))
     if not candidates:
         return {}
-    found = {}
-    columns = {label: frame[label] for label, _ in candidates}
-    filled = {label: column.notna().to_numpy() for label, column in columns.items()}
-    for source, rows in source_rows(frame).items():
-        for label, reading in candidates:
-            # Most such columns are another source's, and pandas is slow to find that out.
-            if not filled[label][rows].any():
+    sources = source_rows(frame)
+    found: dict[str, str] = {}
+    for label, reading in candidates:
+        column = frame[label]
+        is_filled = column.notna().to_numpy()
+        cells = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+        for source, rows in sources.items():
+            if source in found or not is_filled[rows].any():
                 continue
-            if not repeating or _holds_ids(columns[label].iloc[rows].dropna(), reading):
+            if not repeating or _holds_ids(cells[rows][is_filled[rows]], reading):
                 found[source] = label
-                break
-    return found
+    return {source: found[source] for source in sources if source in found}
 
 
 def ids_as_text(ids: pd.Series) -> pd.Series:
@@ -132,11 +133,11 @@ def _id_labels(labels: tuple[object, ...]) -> list[tuple[str, IdLabel]]:
     return sorted(named, key=lambda pair: pair[1])
 
 
-def _holds_ids(cells: pd.Series, reading: IdLabel) -> bool:
+def _holds_ids(cells: np.ndarray | ExtensionArray, reading: IdLabel) -> bool:
     """Whether one source's filled cells bear their label out."""
     if reading is IdLabel.NAMED:
         return len(cells) > 0
-    distinct = cells.drop_duplicates()
+    distinct = pd.unique(cells)
     if not 1 < len(distinct) < len(cells):
         return False
     if distinct.dtype.kind == "f" and (distinct % 1 != 0).any():

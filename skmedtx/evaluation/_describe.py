@@ -31,10 +31,17 @@ LevelCounts: TypeAlias = dict[str, int]  # the count of each of a field's values
 def coverage(table: pd.DataFrame, sources: SourceRows | None = None) -> pd.DataFrame:
     """The share of each source's rows that have each field: a row a field, and a column a source."""
     sources = sources or source_rows(table)
-    fields = table.drop(columns=SOURCE, errors="ignore")
-    known = fields.notna().to_numpy()
-    shares = {source: known[rows].mean(axis=0) for source, rows in sources.items()}
-    return pd.DataFrame(shares, fields.columns)
+    names = [name for name in table if name != SOURCE]
+    parts = [np.arange(len(table))[rows] for rows in sources.values()]
+    sizes = np.array([len(part) for part in parts], np.intp)
+    order, starts = np.concatenate([np.empty(0, np.intp), *parts]), sizes.cumsum() - sizes
+    counts = [np.add.reduceat(pd.notna(table[name].array)[order], starts, dtype=np.intp) for name in names]
+    return pd.DataFrame(np.reshape(counts, (len(names), len(sizes))) / sizes, names, list(sources))
+
+
+def sources_with(shares: pd.Series, sources: SourceRows) -> SourceRows:
+    """The sources that record a field, given its row of `coverage`."""
+    return {source: sources[source] for source in shares.index[shares.to_numpy() > 0]}
 
 
 def is_numeric(column: pd.Series) -> bool:

@@ -39,8 +39,18 @@ def dropped(X, name="y", y=ILL, **options):
         np.where(ILL, NOISE, np.nan),
         np.where(NOISE > 0.5, np.nan, ILL),
         ILL * np.exp(NOISE),
+        np.where(ILL, np.arange(N_ROWS) % 89 + 1, 90),
     ],
-    ids=["copy", "inverse with a typo", "grade", "category", "only in cases", "incomplete", "dose"],
+    ids=[
+        "copy",
+        "inverse with a typo",
+        "grade",
+        "category",
+        "only in cases",
+        "incomplete",
+        "dose",
+        "censored",
+    ],
 )
 def test_a_copy_goes_under_any_name(values):
     assert dropped(table(q17=values)) == ["q17"]
@@ -56,8 +66,43 @@ def test_a_strong_predictor_stays(values):
 
 
 def test_few_rows_or_many_levels_agree_by_chance():
-    assert dropped(table(q17=ILL).head(60), y=ILL[:60]) == []
+    assert dropped(table(q17=ILL).head(21), y=ILL[:21]) == []
+    assert dropped(table(q17=ILL ^ (np.arange(N_ROWS) == 3)).head(60), y=ILL[:60]) == []
     assert dropped(table(q17=np.arange(N_ROWS) % 18).head(90), y=ILL[:90]) == []
+
+
+@pytest.mark.parametrize(("n_rows", "n_events"), [(30, 10), (100, 4), (N_ROWS, 3)])
+def test_an_exact_copy_goes_from_few_rows_or_events(n_rows, n_events):
+    ill = np.arange(n_rows) < n_events
+    assert dropped(table(q17=1).head(n_rows).assign(q17=ill), y=ill) == ["q17"]
+
+
+def test_a_flag_for_some_of_several_classes_goes():
+    kind = np.arange(N_ROWS) % 4
+    X = table(one=kind == 1, two=kind >= 2, only=np.where(kind == 3, NOISE, np.nan))
+    X = X.assign(patchy=np.where(NOISE > 1, np.nan, kind == 0), sign=(kind == 1) & (NOISE < 1.5))
+    assert dropped(X, y=kind) == ["one", "two", "only", "patchy"]
+
+
+@pytest.mark.parametrize(
+    ("label", "goes"),
+    [
+        *((label, True) for label in ["futime", "Follow-up (months)", "OS_MONTHS", "survival_time", "time"]),
+        *(
+            (label, True)
+            for label in ["days_to_stroke", "TimeToEvent", "days_to_last_follow_up", "death_day"]
+        ),
+        *((label, False) for label in ["time_since_stroke", "prothrombin_time", "time_to_needle", "fu_ldl"]),
+    ],
+)
+def test_the_time_to_the_outcome_goes(label, goes):
+    assert dropped(table(**{label: np.exp(NOISE - ILL)}), "stroke") == [label] * goes
+    assert dropped(table(**{label: np.exp(NOISE)}), "stroke") == []
+
+
+def test_a_bare_time_must_go_closely():
+    X = table(time=np.exp(NOISE - 0.4 * ILL), futime=np.exp(NOISE - 0.4 * ILL))
+    assert dropped(X) == ["futime"]
 
 
 def test_a_copy_in_one_source_goes():

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from enum import IntEnum
+from functools import lru_cache
 
 from skmedtx._utils._tables import PATIENT
 
@@ -43,6 +44,7 @@ _PATTERNS = {
 }
 
 
+@lru_cache(maxsize=32768)
 def read_id_label(label: str) -> IdLabel | None:
     """How surely a label names a patient's id, or None if it does not.
 

@@ -14,8 +14,8 @@ from pandas.api.extensions import ExtensionArray
 
 from skmedtx._utils._columns import Rows
 from skmedtx._utils._events._column import EVENTS
+from skmedtx._utils._ids._labels import IdLabel, read_id_label
 from skmedtx._utils._ids._traits import SEX, SLOW_TO_CHANGE, Traits, factorize, has_both_sexes
-from skmedtx._utils._tables import PATIENT
 from skmedtx.clinical._schema import NOTE, SOURCE
 
 _FEWEST_REPEATED = 20  # values, since fewer could be bands of age and sex
@@ -61,9 +61,12 @@ def find_unlabelled_ids(frame: pd.DataFrame, traits: Traits, sources: dict[str, 
 
 def _candidates(frame: pd.DataFrame, traits: Traits) -> Iterator[tuple[str, ExtensionArray]]:
     """The columns of numbers or texts. Rows of one day may be of any patients."""
-    not_ids = {SOURCE, EVENTS, PATIENT, *chain.from_iterable(traits.labels.values())}
+    not_ids = {SOURCE, EVENTS, *chain.from_iterable(traits.labels.values())}
     for label, column in frame.items():
-        if label not in not_ids and NOTE not in label and column.dtype.kind in "iufOU":
+        is_judged_by_label = read_id_label(label) in (IdLabel.NAMED, IdLabel.SURE)
+        if label in not_ids or NOTE in label or is_judged_by_label:
+            continue
+        if column.dtype.kind in "iufOU":
             yield label, column.array
 
 

@@ -106,12 +106,13 @@ def _describe(trace: Trace, names: Sequence[str], patients: Patients) -> dict[st
         if name in record.fields and record.fields[name].field.type == "boolean":
             values[:, at] = np.where(values[:, at] == 1, "yes", "no")
     values[is_missing] = None
-    is_own = [
-        [origin != NO_SUCH_EVENT and not origin.startswith(FILLED_IN) for origin in row] for row in origins
-    ]
-    _check_not_empty(~is_missing & is_own)
+    is_own = ~is_missing
+    is_own[is_own] = [not origin.startswith((NO_SUCH_EVENT, FILLED_IN)) for origin in origins[is_own]]
+    _check_not_empty(is_own)
     origins[is_missing & (origins == GIVEN)] = "what was given"
-    origins[is_missing] = [UNUSABLE + origin if origin else NOT_MEASURED for origin in origins[is_missing]]
+    has_origin = origins != ""
+    origins[is_missing & has_origin] = UNUSABLE + origins[is_missing & has_origin]
+    origins[is_missing & ~has_origin] = NOT_MEASURED
 
     units = [record.unit_of(name) for name in names]
     sources = np.where(patients.sources == NO_SOURCE, None, patients.sources.astype(object))  # type: ignore[call-overload]

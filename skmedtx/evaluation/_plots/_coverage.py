@@ -31,7 +31,10 @@ if TYPE_CHECKING:
 _WIDE_MARGIN, _WIDE_COLUMN = 2.8, 0.95
 _NARROW_MARGIN, _NARROW_COLUMN = 3, 0.13
 _PAGE_WIDTH = 10
-_TOP_MARGIN, _ROW_HEIGHT, _MOST_HEIGHT = 1.2, 0.25, 130
+_TOP_MARGIN, _ROW_HEIGHT = 1.2, 0.25
+
+# More fields than this would run over several pages.
+_MOST_FIELDS = 80
 
 # With more sources than this, the cells are too narrow for text, and a colour bar stands in.
 _MOST_WIDE_COLUMNS = 16
@@ -91,15 +94,16 @@ class FieldCoverageDisplay:
         n_fields, n_sources = self.coverage.shape
         wide = _WIDE_MARGIN + _WIDE_COLUMN * n_sources
         narrow = _NARROW_MARGIN + _NARROW_COLUMN * min(n_sources, _MOST_NAMED_COLUMNS)
-        return min(wide, max(_PAGE_WIDTH, narrow)), min(_TOP_MARGIN + _ROW_HEIGHT * n_fields, _MOST_HEIGHT)
+        return min(wide, max(_PAGE_WIDTH, narrow)), _TOP_MARGIN + _ROW_HEIGHT * min(n_fields, _MOST_FIELDS)
 
     def plot(self, ax: Axes | None = None) -> Self:
         """Draw on `ax`, or on a new figure, with the fields that most sources have at the top.
 
-        Over 60 sources are not named, and those with the same fields stand together. `coverage` names them.
+        It draws up to 80 fields. Over 60 sources are not named, and those with the same fields stand
+        together. `coverage` has them all.
         """
         n_sources_with_field = (self.coverage > 0).sum(axis=1).to_numpy()
-        shares = self.coverage.iloc[np.argsort(-n_sources_with_field, kind="stable")]
+        shares = self.coverage.iloc[np.argsort(-n_sources_with_field, kind="stable")[:_MOST_FIELDS]]
         names = [axis_label(source, SOURCE_WIDTH) for source in shares.columns]
         ax = axes_or_new(ax, *self.size())
         self.ax_, self.figure_ = ax, ax.figure
@@ -115,6 +119,9 @@ class FieldCoverageDisplay:
             _draw_unnamed_sources(ax, shares)
         ax.set_yticks(np.arange(len(shares)) + _CELL_CENTRE, [axis_label(name) for name in shares.index])
         ax.tick_params(axis="y", length=0, labelsize=LABEL_FONT)
+        if len(shares) < len(self.coverage):
+            left_out = f"And {len(self.coverage) - len(shares):,} more fields, which no more sources have"
+            ax.set_xlabel(left_out, fontsize=LABEL_FONT)
         ax.spines[:].set_visible(False)
         ax.set_ylim(len(shares), 0)
         return self

@@ -92,8 +92,13 @@ class FieldDistributionDisplay:
 
         By default it shows up to twelve fields: any with an alert, then those that most sources have.
         """
-        after, raw = harmonised_table(model, X), as_frame(X)
-        sources, patients = source_rows(raw), find_patients(X)
+        return cls._of_model(model, as_frame(X), harmonised_table(model, X), fields).plot(figure)
+
+    @classmethod
+    def _of_model(
+        cls, model: BaseEstimator, raw: pd.DataFrame, after: pd.DataFrame, fields: Sequence[str] | None
+    ) -> Self:
+        sources, patients = source_rows(raw), find_patients(raw)
         # A matcher's output has the fields' names, and numbers that are still in each source's own unit.
         steps = _steps_through_matcher(model)
         matched = raw
@@ -105,7 +110,7 @@ class FieldDistributionDisplay:
         )
         if steps:
             display.before = _with_raw_codes(display.before, steps[-1], raw, sources, patients)
-        return display.plot(figure)
+        return display
 
     @classmethod
     def from_tables(

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 _Row: TypeAlias = list[str | html.Cell]
 # A smaller share would be shown as 0%, and so would seem to be none.
 _ONE_PERCENT = 0.01
+# Among this many sources, a field that only this share of them record is listed apart.
+_MANY_SOURCES, _LOCAL_SHARE = 10, 0.1
 
 
 def baseline_table(
@@ -35,39 +37,52 @@ def baseline_table(
     if y is not None:
         outcomes = describe.level_counts(pd.Series(np.ravel(y)), sources, patients=patients)
         rows += _category_rows("Outcome", outcomes, coverage=dict.fromkeys(sources, 1.0))
-    for name, coverage in describe.coverage(table, sources).to_dict("index").items():
-        if describe.type_of(table, name) == "category":
-            rows += _category_rows(
-                name, describe.level_counts(table[name], sources, patients=patients), coverage
-            )
-        else:
-            alerted = {flag.source for flag in flags if flag.field == name}
-            rows.append(_field_row(table, name, sources, patients, coverage, alerted))
+    coverage = describe.coverage(table, sources)
+    is_local = (coverage > 0).mean(axis=1) <= _LOCAL_SHARE
+    if len(sources) < _MANY_SOURCES:
+        is_local[:] = False
+    alerts = {(flag.field, flag.source) for flag in flags}
+    local_rows: list[_Row] = []
+    for name, shares in coverage.iterrows():
+        recording = describe.sources_with(shares, sources)
+        if not is_local[name]:
+            rows += _field_rows(table, name, recording, patients, shares.to_dict(), alerts)
+            continue
+        for source, own in recording.items():
+            found = _field_rows(table, name, {source: own}, patients, {source: shares[source]}, alerts)
+            local_rows += ([heading, source, cell] for heading, cell in found)
 
     yield html.note(
         "After harmonising, and before missing values are filled: median (quartiles) of each patient's first "
         "value, or count of rows (share)."
     )
     yield html.table(["Field", *sources], rows, "cohort", whole=True)
+    if local_rows:
+        yield html.tag("h3", "Fields that few sources record")
+        yield html.table(["Field", "Source", "Summary"], local_rows, "cohort")
 
 
-def _field_row(
+def _field_rows(
     table: pd.DataFrame,
     name: str,
     sources: SourceRows,
     patients: Patients,
     coverage: Mapping[str, float],
-    alerted: set[str],
-) -> _Row:
-    """A boolean's count of "yes" in each source, or a number's quartiles."""
-    if describe.type_of(table, name) == "boolean":
-        counts = describe.level_counts(table[name], sources, boolean=True, patients=patients)
+    alerts: Collection[tuple[str | None, str]],
+) -> list[_Row]:
+    """One row for a number or a boolean, and several for a category, with a cell for each in `coverage`."""
+    column, kind = table[name], describe.type_of(table, name)
+    if kind == "category":
+        return list(_category_rows(name, describe.level_counts(column, sources, patients=patients), coverage))
+    if kind == "boolean":
+        counts = describe.level_counts(column, sources, boolean=True, patients=patients)
         texts = {source: _count_and_share(own, "yes") for source, own in counts.items()}
     else:
-        centiles = describe.centiles(table[name], sources, patients)
-        texts = {source: _quartiles(own) for source, own in centiles.items()}
-    cells = [_cell(texts.get(source), coverage[source], source in alerted) for source in sources]
-    return [describe.heading(table, name), *cells]
+        texts = {
+            source: _quartiles(own) for source, own in describe.centiles(column, sources, patients).items()
+        }
+    cells = [_cell(texts.get(source), share, (name, source) in alerts) for source, share in coverage.items()]
+    return [[describe.heading(table, name), *cells]]
 
 
 def _category_rows(
@@ -120,14 +135,14 @@ def coverage_plot(table: pd.DataFrame, sources: SourceRows) -> Iterator[Markup]:
     yield html.picture(draw, "Coverage by source")
 
 
-def distribution_plot(model: BaseEstimator, raw: pd.DataFrame) -> Iterator[Markup]:
-    """The fields before and after harmonising."""
+def distribution_plot(model: BaseEstimator, raw: pd.DataFrame, table: pd.DataFrame) -> Iterator[Markup]:
+    """The fields before harmonising, and in the harmonised `table`."""
     yield html.tag("h3", "Before and after harmonising")
     yield html.note(
         "The fields that most sources share. Dots are medians, bars quartiles, and lines the 5th to 95th "
         "centile. Red marks a source on another scale than the rest."
     )
     yield html.picture(
-        lambda figure: FieldDistributionDisplay.from_estimator(model, raw, figure=figure),
+        lambda figure: FieldDistributionDisplay._of_model(model, raw, table, None).plot(figure),
         "Each field's distribution by source, before and after harmonising",
     )

@@ -97,7 +97,7 @@ def write_report(
     if plots:
         cohorts += coverage_plot(table, sources)
     if plots and is_frame(X):
-        cohorts += distribution_plot(model, as_frame(X))
+        cohorts += distribution_plot(model, as_frame(X), table)
     sections += [html.Section("Cohorts", cohorts), *step_sections(model, raw, table)]
 
     lead = _lead(table, len(sources), len(flags), is_validated=bool(evaluations))

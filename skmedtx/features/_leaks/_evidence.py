@@ -1,11 +1,15 @@
 """Whether a field's values are the outcome's. Each test reads a table of counts, as level x class.
 
-A field's levels are its categories or its few distinct values. A measurement has just two, 0 and any other
-value, as for the days of a treatment that only cases get. Level 0 is "missing".
+A field's levels are its categories or its few distinct values. A measurement has just three: 0, as for the
+days of a treatment that only cases get; its highest value, as for the days that survivors were followed; and
+any other. Level 0 is "missing".
 """
 
 import numpy as np
-import pandas as pd
+from pandas.api.extensions import ExtensionArray
+from scipy.special import gammaln
+
+from skmedtx._utils._columns import Rows
 
 # A field with more distinct values is a measurement, which may predict as well as it likes.
 _MOST_LEVELS = 20
@@ -17,8 +21,11 @@ _COPY_AGREEMENT = 0.99
 _ROWS_PER_LEVEL = 10
 # A rare outcome, or a small table with one typo, can't meet that share. It is enough there that all rows but
 # one agree, with this many in each of two classes, and twice as many in all as two full classes have.
-_FEWEST_OF_A_RARE_CLASS = 10
+_FEWEST_OF_A_RARE_CLASS = 5
 _FULL_CLASSES_IN_ALL = 4
+# With fewer still, every row must agree, and the odds against that by chance must be this high.
+_LOG_ODDS_AGAINST_CHANCE = np.log(100_000)
+_FEWEST_PATIENTS = 10  # in each of two classes, unless all agree
 
 # A history of the same illness raises its odds a few times. A record of the illness itself does far more.
 _SAME_THING_ODDS_RATIO = 10
@@ -29,22 +36,23 @@ _HALDANE = 0.5  # added to each count, so that an odds ratio is finite
 _LEAST_COVERAGE = 0.7
 
 
-def levels_of(column: pd.Series) -> np.ndarray:
+def levels_of(column: ExtensionArray) -> np.ndarray:
     """Each row's level."""
-    if len(column.array[:_FIRST_ROWS].factorize()[1]) <= _MOST_LEVELS:
-        codes, distinct = column.array.factorize()
+    if len(column[:_FIRST_ROWS].factorize()[1]) <= _MOST_LEVELS:
+        codes, distinct = column.factorize()
         if len(distinct) <= _MOST_LEVELS:
             return codes + 1
     if column.dtype.kind not in "iuf":
-        codes, distinct = pd.factorize(column)
+        codes, distinct = column.factorize()
         return codes + 1 if _ROWS_PER_LEVEL * (len(distinct) + 1) <= len(column) else np.sign(codes + 1)
     values = column.to_numpy(np.float64, na_value=np.nan)
-    return np.where(np.isnan(values), 0, 1 + (values != 0))
+    is_highest = (values == np.nanmax(values)) & (values != 0)
+    return np.where(np.isnan(values), 0, 1 + (values != 0) + is_highest)
 
 
 def count_levels(levels: np.ndarray, labels: np.ndarray, sources: np.ndarray) -> np.ndarray:
     """How many rows there are, as source x level x class. All three are integer codes from 0."""
-    shape = sources.max() + 1, max(levels.max(), 1) + 1, labels.max() + 1
+    shape = sources.max() + 1, max(levels.max(), 1) + 1, max(labels.max(), 1) + 1
     cells = (sources * shape[1] + levels) * shape[2] + labels
     return np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
 
@@ -54,10 +62,37 @@ def is_copy(counts: np.ndarray, fewest: int) -> bool:
 
     It takes two classes with the `fewest` rows each to tell that from chance.
     """
-    return _gives_back_classes(counts, fewest) or (
-        # Values in a few chosen rows, such as a confirming test's, say little of the field.
-        2 * counts[0].sum() <= counts.sum() and _gives_back_classes(counts[1:], fewest)
-    )
+    return any(_gives_back_classes(each, fewest) for each in _with_and_without_missing(counts))
+
+
+def is_exact_copy(counts: np.ndarray) -> bool:
+    """Whether the levels give back every row's class, as they hardly could by chance."""
+    return any(map(_gives_back_all_rows, _with_and_without_missing(counts)))
+
+
+def _with_and_without_missing(counts: np.ndarray) -> list[np.ndarray]:
+    """Values in a few chosen rows, such as a confirming test's, say little of the field."""
+    return [counts, counts[1:]] if 0 < 2 * counts[0].sum() <= counts.sum() else [counts]
+
+
+def _gives_back_all_rows(counts: np.ndarray) -> bool:
+    n_rows, n_levels = counts.sum(), counts.any(axis=1).sum()
+    if counts.max(axis=1).sum() < n_rows or n_rows < _ROWS_PER_LEVEL * n_levels:
+        return False
+    log_arrangements = gammaln(n_rows + 1) - gammaln(counts.sum(axis=0) + 1).sum()
+    return bool(log_arrangements - n_levels * np.log(counts.shape[1]) >= _LOG_ODDS_AGAINST_CHANCE)
+
+
+def groupings_of_classes(counts: np.ndarray) -> list[np.ndarray]:
+    """Each way to number the classes that a copy could follow: as they are, and by their usual level.
+
+    So a flag for one of several classes, or for some of them, is a copy too.
+    """
+    groupings = [np.arange(counts.shape[1])]
+    if counts.shape[1] > 2:
+        usual_levels = counts.argmax(axis=0), counts[1:].argmax(axis=0)
+        groupings += [np.unique(levels, return_inverse=True)[1] for levels in usual_levels]
+    return [grouping for grouping in groupings if grouping.any()]
 
 
 def _gives_back_classes(counts: np.ndarray, fewest: int) -> bool:
@@ -74,18 +109,19 @@ def _gives_back_classes(counts: np.ndarray, fewest: int) -> bool:
 
 
 def is_copy_among_patients(
-    levels: np.ndarray, labels: np.ndarray, patients: np.ndarray | None, rows: np.ndarray
+    levels: np.ndarray, labels: np.ndarray, patients: np.ndarray | None, rows: Rows
 ) -> bool:
-    """Whether there are patients enough to bear out a copy that the `rows`, a mask, show.
+    """Whether there are patients enough to bear out a copy that the `rows` show.
 
     A dozen patients' ages give back their outcomes, however many visits each has.
     """
     if patients is None:
         return True
     levels, labels, _ = np.unique([levels[rows], labels[rows], patients[rows]], axis=1)
-    n_levels = len(np.unique(levels))
-    n_large_classes = np.count_nonzero(np.bincount(labels) >= _FEWEST_OF_A_RARE_CLASS)
-    return bool(n_large_classes >= 2 and len(levels) >= _ROWS_PER_LEVEL * n_levels)
+    counts = count_levels(levels, labels, np.zeros_like(levels))[0]
+    n_large_classes = np.count_nonzero(counts.sum(axis=0) >= _FEWEST_PATIENTS)
+    has_patients = n_large_classes >= 2 and len(levels) >= _ROWS_PER_LEVEL * counts.any(axis=1).sum()
+    return bool(has_patients or is_exact_copy(counts))
 
 
 def close_levels(counts: np.ndarray) -> np.ndarray:

@@ -26,14 +26,16 @@ class OutcomeLeakFilter(DropperMixin, TableSelector):
     Such a field, be it from a column, a note or a code, gives a model that validates well and is of no use
     before the diagnosis is made. A field goes if:
 
-    - its few values, or whether it has one, give back 99% of every class, or all rows but one;
+    - its few values, or whether it has one, give back 99% of every class or group of classes, or all rows
+      but one, or in a small table all rows;
+    - its label names the time to the outcome or to the end of follow-up, and it goes with the outcome;
     - it has the outcome's name or concept, or a broader or narrower one, and an odds ratio of 10 or more
       with it, or one of its categories is the outcome by name and has such an odds ratio; or
     - the outcome's label names no concept, and the field is a diagnosis that 70% of one class have, and
       under 1% of the rest.
 
-    Of a measurement, with over 20 distinct values, it counts only whether a value is missing or 0. So one
-    that merely predicts well stays.
+    Of a measurement, with over 20 distinct values, it counts only whether a value is missing, 0 or the
+    highest. So one that merely predicts well stays.
 
     Parameters
     ----------

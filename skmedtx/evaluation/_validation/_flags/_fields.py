@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from skmedtx.clinical._schema import SOURCE
-from skmedtx.evaluation._describe import is_numeric
+from skmedtx.evaluation._describe import coverage, is_numeric
 from skmedtx.evaluation._validation._flags._flag import Flag
 from skmedtx.evaluation._validation._metrics import CHANCE_AUC, auc
 from skmedtx.evaluation._validation._outcomes import Outcomes
@@ -42,14 +42,16 @@ class Association:
 
 def field_flags(table: pd.DataFrame, sources: Mapping[str, np.ndarray], outcomes: Outcomes) -> Iterator[Flag]:
     """Fields that give the outcome away, and sources whose fields all point the other way."""
-    fields = table.drop(columns=SOURCE, errors="ignore")
+    columns = {name: column.array for name, column in table.items() if name != SOURCE}
+    is_recorded = coverage(table, sources) > 0
     rng = np.random.default_rng(0)
     trends: dict[str, dict[str, float]] = {source: {} for source in sources}
     for source, rows in sources.items():
         sample = _sample_each_class(rows, outcomes.labels[rows], rng)
         labels = outcomes.labels[sample]
         judged = [1] if outcomes.is_binary else np.unique(labels).tolist()
-        for name, column in fields.iloc[sample].items():
+        for name in is_recorded.index[is_recorded[source]]:
+            column = pd.Series(columns[name][sample], copy=False)
             by_class = [associate(column, labels == label) for label in judged]
             strongest = max(by_class, key=lambda association: association.auc)
             if strongest.auc >= _DETERMINING_AUC:

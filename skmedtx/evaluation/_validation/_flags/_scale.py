@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from skmedtx.clinical._schema import SOURCE
-from skmedtx.evaluation._describe import known_values, typical_value, unit_of
+from skmedtx.evaluation._describe import coverage, known_values, sources_with, typical_value, unit_of
 from skmedtx.evaluation._rows import Patients, SourceRows
 from skmedtx.evaluation._validation._flags._flag import Flag
 
@@ -43,8 +42,11 @@ def scale_flags(table: pd.DataFrame, sources: SourceRows, patients: Patients = N
     """A flag for each source and field that is on another scale than in the middle source."""
     if len(sources) < 2:
         return
-    for name in table.select_dtypes("number").columns.drop(SOURCE, errors="ignore"):
-        spreads = _spreads(table[name].to_numpy(np.float64, na_value=np.nan), sources, patients)
+    for name, shares in coverage(table, sources).iterrows():
+        recording = sources_with(shares, sources)
+        if len(recording) < 2 or table[name].dtype.kind not in "iuf":
+            continue
+        spreads = _spreads(table[name].to_numpy(np.float64, na_value=np.nan), recording, patients)
         if len(spreads) < 2:
             continue
         middle = _middle_source(spreads, typical_value(table, name))
