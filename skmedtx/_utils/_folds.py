@@ -20,6 +20,11 @@ def group_codes(groups: ArrayLike) -> np.ndarray:
     return codes
 
 
+def if_any_repeat(groups: np.ndarray | None) -> np.ndarray | None:
+    """Groups that are numbered from 0, or None if every row is a group of its own."""
+    return groups if groups is not None and groups.max(initial=-1) + 1 < len(groups) else None
+
+
 def join_groups(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Groups of rows that share either grouping, directly or through other rows."""
     # Each group of either kind is a node, and each row links its two.

@@ -14,7 +14,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 
-from skmedtx._utils._patients import hand_on_patients
+from skmedtx._utils._ids._search import find_patients
+from skmedtx._utils._patients import note_patients
 from skmedtx._utils._tables import as_frame, is_frame, known_sources, remember_sources
 from skmedtx.base import OutOfFoldMixin, PerSourceMixin, PooledModelMixin
 from skmedtx.clinical._schema import SOURCE
@@ -86,7 +87,8 @@ def _passed_through(step: BaseEstimator, X: pd.DataFrame) -> pd.DataFrame:
     """What a fitted step hands to the next. A sampler or "passthrough" hands on what it got."""
     if hasattr(step, "transform"):
         output = step.transform(X)
-        hand_on_patients(X, output)
+        if output is not X and is_frame(output):
+            note_patients(output, find_patients(X))
         return output
     return X
 

@@ -18,10 +18,11 @@ from numpy.typing import ArrayLike
 from pandas.api.extensions import ExtensionArray
 from sklearn.utils import check_consistent_length
 
-from skmedtx._utils._columns import cell_text
-from skmedtx._utils._folds import group_codes, join_groups
+from skmedtx._utils._columns import Rows, cell_text
+from skmedtx._utils._folds import group_codes, if_any_repeat, join_groups
 from skmedtx._utils._ids._labels import IdLabel, read_id_label
-from skmedtx._utils._ids._note import noted_patients, read_note, write_note
+from skmedtx._utils._ids._note import noted_patients, write_note
+from skmedtx._utils._record import TableRecord
 from skmedtx._utils._tables import PATIENT, as_frame, is_frame, source_rows
 from skmedtx.clinical._parsing._missing import is_missing_marker
 
@@ -51,10 +52,14 @@ def patient_groups(X: Any, groups: ArrayLike | None = None) -> np.ndarray | None
     return group_codes(groups) if known is None else join_groups(known, group_codes(groups))
 
 
-def count_patients(frame: pd.DataFrame, groups: np.ndarray | None) -> dict[str, int]:
+def count_patients(sources: dict[str, Rows], patients: np.ndarray | None) -> dict[str, int]:
     """How many patients each source has, given the `patient_groups` of its table."""
-    patients = np.arange(len(frame)) if groups is None else groups
-    return {source: len(pd.unique(patients[rows])) for source, rows in source_rows(frame).items()}
+    if patients is not None:
+        return {source: len(pd.unique(patients[rows])) for source, rows in sources.items()}
+    return {
+        source: rows.stop - rows.start if isinstance(rows, slice) else len(rows)
+        for source, rows in sources.items()
+    }
 
 
 def has_fewer_patients_than(X: Any, n_patients: int) -> bool:
@@ -70,25 +75,24 @@ def has_fewer_patients_than(X: Any, n_patients: int) -> bool:
 
 
 def _known_patients(X: Any) -> np.ndarray | None:
-    labels = patient_columns(as_frame(X)) if _id_labels(tuple(X.columns)) else {}
-    patients = patients_by_ids(as_frame(X), labels) if labels else noted_patients(X)
+    patients = None
+    if _id_labels(tuple(X.columns)):
+        frame = as_frame(X)
+        sources = source_rows(frame)
+        if labels := patient_columns(frame, sources):
+            patients = patients_by_ids(frame, sources, labels)
     if patients is None:
-        return None
-    patients = pd.factorize(patients)[0]
-    return patients if patients.max(initial=-1) + 1 < len(patients) else None
+        patients = noted_patients(X)
+    return None if patients is None else if_any_repeat(pd.factorize(patients)[0])
 
 
-def patient_columns(frame: pd.DataFrame, repeating: bool = True) -> dict[str, str]:
+def patient_columns(frame: pd.DataFrame, sources: dict[str, Rows], repeating: bool = True) -> dict[str, str]:
     """The label of each source's patient id: the one that was named, or else one that plainly repeats.
 
     If not `repeating`, its label alone is enough.
     """
-    candidates = _id_labels(tuple(frame.columns))
-    if not candidates:
-        return {}
-    sources = source_rows(frame)
     found: dict[str, str] = {}
-    for label, reading in candidates:
+    for label, reading in _id_labels(tuple(frame.columns)):
         column = frame[label]
         is_filled = column.notna().to_numpy()
         cells = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
@@ -114,14 +118,15 @@ def ids_as_text(ids: pd.Series) -> pd.Series:
 
 def hand_on_patients(X: Any, output: Any) -> None:
     """Note which rows belong together on the `output` that a step has made of `X`, row for row."""
-    is_noted = read_note(output) not in (None, read_note(X))  # by the step itself
-    if output is not X and is_frame(X) and hasattr(output, "attrs") and not is_noted:
+    # LabelMatcher, which makes a raw table a matched one, searches it and notes what it finds.
+    is_noted = TableRecord.of(output).matched and not TableRecord.of(X).matched
+    if output is not X and is_frame(X) and is_frame(output) and not is_noted:
         note_patients(output, patient_groups(X))
 
 
 def note_patients(output: Any, patients: np.ndarray | None) -> None:
     """Note each row's patient on a table that a step has made."""
-    if patients is not None and is_frame(output) and len(output) == len(patients):
+    if patients is not None and hasattr(output, "attrs") and len(output) == len(patients):
         write_note(output, patients)
 
 
@@ -147,13 +152,12 @@ def _holds_ids(cells: np.ndarray | ExtensionArray, reading: IdLabel) -> bool:
     return len(distinct) >= _FEWEST_IDS and len(cells) <= _MOST_ROWS_AN_ID * len(distinct)
 
 
-def patients_by_ids(frame: pd.DataFrame, labels: dict[str, str]) -> np.ndarray:
+def patients_by_ids(frame: pd.DataFrame, sources: dict[str, Rows], labels: dict[str, str]) -> np.ndarray:
     """A number for each row's patient, given the label of each source's id. A row with none is its own."""
     ids = np.full(len(frame), None, object)
     registers = np.zeros(len(frame), np.int64)  # 0 is the one that sources share
-    rows_by_source = source_rows(frame)
     for number, (source, label) in enumerate(labels.items(), start=1):
-        rows = rows_by_source[source]
+        rows = sources[source]
         own = frame[label].iloc[rows]
         if label != PATIENT:  # which is in one spelling already
             own = ids_as_text(own)

@@ -7,7 +7,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.naive_bayes import GaussianNB
 
 import skmedtx as mt
-from skmedtx._utils._ids._search import find_patients, search_for_ids
+from skmedtx._utils._ids._search import find_ids, find_patients
 from skmedtx._utils._patients import patient_groups
 
 pytestmark = pytest.mark.filterwarnings("ignore::skmedtx.exceptions.DoubtWarning")
@@ -25,7 +25,7 @@ def visits(n_patients, n_visits, seed=0):
 
 
 def found(X):
-    return search_for_ids(X, X)[1]
+    return find_ids(X).found
 
 
 def n_patients(patients):

@@ -14,7 +14,7 @@ from skmedtx._utils._patients import ids_as_text
 # Of the ages of the ids that two sources share. Unlike a difference, it allows for units and years gone by.
 _LEAST_CORRELATION = 0.9
 _FEWEST_SHARED = 20
-_MOST_IDS = 2000  # that are compared
+_MOST_IDS = 500  # that are compared
 # From this correlation between neighbouring ids' ages, a source was sorted by age and then numbered.
 _SORTED = 0.7
 
@@ -29,9 +29,16 @@ def patients_across_sources(
     own_rows = [positions[sources[source]] for source in labels]
     rows = np.concatenate(own_rows)
     source_of_row = np.repeat(np.arange(len(labels)), [len(own) for own in own_rows])
-    ids = _id_codes([frame[label].iloc[sources[source]] for source, label in labels.items()])
+    columns = {label: frame[label] for label in set(labels.values())}
+    ids = _id_codes([columns[label].iloc[sources[source]] for source, label in labels.items()])
 
-    registers = _registers(ids, source_of_row, traits.read(AGE, rows))
+    sample = _rows_of_shared_ids(ids, source_of_row)
+    if not len(sample):
+        return None
+    shared, places = np.unique(ids[sample], return_inverse=True)
+    ages = np.full((len(shared), len(labels)), np.nan)
+    ages[places, source_of_row[sample]] = traits.read(AGE, rows[sample])
+    registers = _registers(ages)
     if registers is None:
         return None
     patients = np.full(len(frame), np.nan)
@@ -45,26 +52,21 @@ def _id_codes(columns: list[pd.Series]) -> np.ndarray:
     return pd.factorize(ids_as_text(ids) if ids.dtype == object else ids)[0]
 
 
-def _registers(ids: np.ndarray, sources: np.ndarray, ages: np.ndarray) -> np.ndarray | None:
-    """A number for each source, which those with the same patients under the same ids share."""
-    n_sources = sources[-1] + 1
-    has_age = (ids >= 0) & np.isfinite(ages)
-    ids, sources, ages = ids[has_age], sources[has_age], ages[has_age]
-    last_source = np.zeros(ids.max(initial=0) + 1, np.intp)
+def _rows_of_shared_ids(ids: np.ndarray, sources: np.ndarray) -> np.ndarray:
+    """The places of some of the ids that several sources have."""
+    last_source = np.zeros(ids.max() + 2, np.intp)  # the last place takes the -1 of unknown ids
     last_source[ids] = sources
-    shared = np.unique(ids[sources != last_source[ids]])
-    if len(shared) < _FEWEST_SHARED:
-        return None
+    shared = np.flatnonzero(np.bincount(ids[(ids >= 0) & (sources != last_source[ids])]))
+    return np.flatnonzero(np.isin(ids, shared[:: 1 + len(shared) // _MOST_IDS], kind="table"))
 
-    shared = shared[:: 1 + len(shared) // _MOST_IDS]
-    places = pd.Index(shared).get_indexer(ids)
-    by_id = np.full((len(shared), n_sources), np.nan)
-    by_id[places[places >= 0], sources[places >= 0]] = ages[places >= 0]
-    agree = pd.DataFrame(by_id).corr(min_periods=_FEWEST_SHARED).to_numpy() >= _LEAST_CORRELATION
+
+def _registers(ages: np.ndarray) -> np.ndarray | None:
+    """A number for each source, which those with the same patients share. `ages` is id x source."""
+    agree = pd.DataFrame(ages).corr(min_periods=_FEWEST_SHARED).to_numpy() >= _LEAST_CORRELATION
     left, right = np.nonzero(np.triu(agree, 1))
-    is_sorted = {source: _is_sorted_by_age(by_id[:, source]) for source in set(left.tolist())}
+    is_sorted = {source: _is_sorted_by_age(ages[:, source]) for source in set(left.tolist())}
     is_link = np.array([not is_sorted[source] for source in left.tolist()], bool)
-    return linked_groups(left[is_link], right[is_link], n_sources) if is_link.any() else None
+    return linked_groups(left[is_link], right[is_link], ages.shape[1]) if is_link.any() else None
 
 
 def _is_sorted_by_age(ages: np.ndarray) -> bool:

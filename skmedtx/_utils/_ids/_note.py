@@ -17,11 +17,6 @@ _ATTRS_KEY = "skmedtx_patients"
 _MOST_HASHED = 8  # columns
 
 
-def read_note(X: Any) -> str | None:
-    """The note that a table carries."""
-    return getattr(X, "attrs", {}).get(_ATTRS_KEY)
-
-
 def write_note(table: Any, patients: np.ndarray) -> None:
     """Put the note on a table, as text, which pandas copies cheaply and can compare."""
     frame = as_frame(table)
@@ -35,7 +30,7 @@ def write_note(table: Any, patients: np.ndarray) -> None:
 
 def noted_patients(X: Any) -> np.ndarray | None:
     """The noted patients of the rows that `X` has, or None if nothing tells which those are."""
-    note = read_note(X)
+    note = getattr(X, "attrs", {}).get(_ATTRS_KEY)
     if note is None:
         return None
     frame = as_frame(X)

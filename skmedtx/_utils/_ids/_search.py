@@ -1,48 +1,69 @@
 """Whose each row of a raw table is, by all that the table shows."""
 
-from typing import Any
+from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.utils import check_consistent_length
 
-from skmedtx._utils._folds import join_groups
+from skmedtx._utils._folds import group_codes, if_any_repeat, join_groups
 from skmedtx._utils._ids._across_sources import patients_across_sources
+from skmedtx._utils._ids._note import noted_patients
 from skmedtx._utils._ids._traits import Traits
 from skmedtx._utils._ids._unlabelled import find_unlabelled_ids
-from skmedtx._utils._patients import patient_columns, patient_groups, patients_by_ids
+from skmedtx._utils._patients import patient_columns, patients_by_ids
 from skmedtx._utils._record import TableRecord
 from skmedtx._utils._tables import as_frame, is_frame, source_rows
 
 
+class Ids(NamedTuple):
+    """What a table shows of its patients."""
+
+    patients: np.ndarray | None  # each row's, as an integer from 0, or None if no patient has two rows
+    labelled: dict[str, str]  # by source, the column that its label shows to be the id
+    found: dict[str, str]  # by source, any other column that the patients were told by
+
+
 def find_patients(X: Any, groups: ArrayLike | None = None) -> np.ndarray | None:
     """As `patient_groups`, but a raw table is also searched for ids that their labels don't show."""
-    patients = patient_groups(X, groups)
-    if not is_frame(X) or TableRecord.of(X).matched:
+    patients = find_ids(X).patients
+    if groups is None:
         return patients
-    frame = as_frame(X)
-    return _joined(patients, search_for_ids(frame, frame)[0])
+    check_consistent_length(X, groups)
+    return _joined(patients, group_codes(groups))
 
 
-def search_for_ids(frame: pd.DataFrame, table: pd.DataFrame) -> tuple[np.ndarray | None, dict[str, str]]:
-    """The patients that only a search shows, and the label of each source's id that it found.
+def find_ids(X: Any, harmonised: pd.DataFrame | None = None) -> Ids:
+    """Search a table for its patients' ids.
 
-    The rows' sexes, ages and sizes are read from `table`, which is the raw `frame` or that harmonised.
+    The same rows `harmonised` have a sex and an age even if only a codebook explains those labels.
     """
-    traits = Traits.of(table)
-    if not traits.labels:
-        return None, {}
-    sources, labelled = source_rows(frame), patient_columns(frame)
-    others = {source: rows for source, rows in sources.items() if source not in labelled}
-    found = find_unlabelled_ids(frame, traits, others)
-    within = patients_by_ids(frame, labelled | found) if found else None
+    if not is_frame(X):
+        return Ids(None, {}, {})
+    frame = as_frame(X)
+    sources = source_rows(frame)
+    labelled = patient_columns(frame, sources)
+    found: dict[str, str] = {}
+    across = None
+    for table in () if TableRecord.of(X).matched else (frame, harmonised):
+        if table is None or not (traits := Traits.of(table)).labels:
+            continue
+        unsettled = {
+            name: rows for name, rows in sources.items() if name not in labelled and name not in found
+        }
+        found |= find_unlabelled_ids(frame, traits, unsettled)
+        labels = patient_columns(frame, sources, repeating=False) | labelled | found
+        if across is None and (across := patients_across_sources(frame, traits, sources, labels)) is not None:
+            found |= {source: label for source, label in labels.items() if source not in labelled}
 
-    labels = patient_columns(frame, repeating=False) | labelled | found
-    across = patients_across_sources(frame, traits, sources, labels)
-    return _joined(within, across), found if across is None else labels
+    within = patients_by_ids(frame, sources, labelled | found) if labelled or found else None
+    noted = None if labelled else noted_patients(X)
+    return Ids(if_any_repeat(_joined(noted, within, across)), labelled, found)
 
 
-def _joined(first: np.ndarray | None, second: np.ndarray | None) -> np.ndarray | None:
-    if second is None:
-        return first
-    return pd.factorize(second)[0] if first is None else join_groups(first, pd.factorize(second)[0])
+def _joined(*groupings: np.ndarray | None) -> np.ndarray | None:
+    """Groups of rows that share any of the groupings, numbered from 0."""
+    known = [pd.factorize(groups)[0] for groups in groupings if groups is not None]
+    return reduce(join_groups, known) if known else None

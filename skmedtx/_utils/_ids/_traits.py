@@ -1,5 +1,6 @@
 """What stays the same, or nearly so, from one of a patient's visits to the next."""
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -7,7 +8,6 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from skmedtx._utils._columns import Rows
 from skmedtx.clinical._labels._candidates import label_candidates
 
 SEX, AGE = "sex", "age"
@@ -15,6 +15,7 @@ SLOW_TO_CHANGE = (AGE, "height", "weight")
 
 # Past this chance that two rows agree, a source is too nearly of one sex for it to tell patients apart.
 _MOST_CHANCE_AGREEMENT = 0.75
+_DIGITS = re.compile("[0-9]{1,9}")  # the number in "71 kg", ">89" or "[70-80)"
 
 
 class Traits(NamedTuple):
@@ -28,11 +29,14 @@ class Traits(NamedTuple):
         """Find them by their labels, in a raw table or a harmonised one."""
         return cls(table, _trait_labels(tuple(table.columns)))
 
-    def read(self, concept: str, rows: Rows) -> np.ndarray:
+    def read(self, concept: str, rows: np.ndarray) -> np.ndarray:
         """A number for each row, or a code for its sex, to compare within one source. NaN if it has none."""
-        values = np.full(len(self.table.index[rows]), np.nan)
+        values = np.full(len(rows), np.nan)
         for label in self.labels.get(concept, ()):
-            values = np.where(np.isnan(values), _as_floats(self.table[label], rows, concept == SEX), values)
+            cells = self.table[label].array[rows]
+            is_new = np.isnan(values) & pd.notna(cells)
+            if is_new.any():
+                values[is_new] = _as_floats(cells[is_new], as_codes=concept == SEX)
         return values
 
 
@@ -60,12 +64,11 @@ def _trait_labels(labels: tuple[str, ...]) -> dict[str, list[str]]:
     return found
 
 
-def _as_floats(column: pd.Series, rows: Rows, as_codes: bool) -> np.ndarray:
-    cells = column.array[rows]
+def _as_floats(cells: ExtensionArray, as_codes: bool) -> np.ndarray:
     if cells.dtype.kind in "biuf":
         return cells.to_numpy(np.float64, na_value=np.nan)
     codes, distinct = factorize(cells)
-    of_distinct = np.arange(len(distinct))
-    if not as_codes:  # the number in "71 kg", ">89" or "[70-80)"
-        of_distinct = pd.Series(distinct).astype(str).str.extract(r"([0-9]+)", expand=False).astype(float)
-    return np.append(of_distinct, np.nan)[codes]
+    if as_codes:
+        return codes.astype(np.float64)
+    digits = [_DIGITS.search(str(cell)) for cell in distinct.tolist()]
+    return np.array([*(float(found[0]) if found else np.nan for found in digits), np.nan])[codes]

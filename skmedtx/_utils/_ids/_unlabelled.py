@@ -34,7 +34,7 @@ class _Sample(NamedTuple):
 
     rows: np.ndarray
     sources: np.ndarray  # as integers from 0
-    halves: np.ndarray  # a number that a patient's rows share, and half of any two rows don't; or NaN
+    halves: np.ndarray  # a number that a patient's rows share, and half of any two rows don't
 
 
 def find_unlabelled_ids(frame: pd.DataFrame, traits: Traits, sources: dict[str, Rows]) -> dict[str, str]:
@@ -63,8 +63,7 @@ def _candidates(frame: pd.DataFrame, traits: Traits) -> Iterator[tuple[str, Exte
     """The columns of numbers or texts. Rows of one day may be of any patients."""
     not_ids = {SOURCE, EVENTS, *chain.from_iterable(traits.labels.values())}
     for label, column in frame.items():
-        is_judged_by_label = read_id_label(label) in (IdLabel.NAMED, IdLabel.SURE)
-        if label in not_ids or NOTE in label or is_judged_by_label:
+        if label in not_ids or NOTE in label or read_id_label(label) in (IdLabel.NAMED, IdLabel.SURE):
             continue
         if column.dtype.kind in "iufOU":
             yield label, column.array
@@ -85,7 +84,8 @@ def _draw_sample(traits: Traits, sources: Collection[np.ndarray]) -> _Sample:
         is_halved = np.minimum(share, 1 - share) > _MOST_DIFFERING_SHARE
         if is_halved.all():
             break
-    return _Sample(rows, codes, np.where(is_halved[codes], halves, np.nan))
+    is_kept = is_halved[codes] & ~np.isnan(halves)
+    return _Sample(rows[is_kept], codes[is_kept], halves[is_kept])
 
 
 def _means(values: np.ndarray, sources: np.ndarray) -> np.ndarray:
@@ -97,8 +97,8 @@ def _means(values: np.ndarray, sources: np.ndarray) -> np.ndarray:
 
 def _sources_that_pass(cells: ExtensionArray, sample: _Sample) -> list[int]:
     """The sources in whose sample a column has whole values, and rows that share one seldom differ."""
-    n_sources = sample.sources[-1] + 1
-    places = np.flatnonzero(~pd.isna(cells) & ~np.isnan(sample.halves))
+    n_sources = sample.sources.max(initial=0) + 1
+    places = np.flatnonzero(pd.notna(cells))
     cells, sources, halves = cells[places], sample.sources[places], sample.halves[places]
     has_ids = np.bincount(sources, minlength=n_sources) > 0
     if cells.dtype.kind == "f":

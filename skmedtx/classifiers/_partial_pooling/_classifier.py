@@ -170,7 +170,7 @@ class PartialPoolingClassifier(ClassifierMixin, PooledModelMixin, BaseEstimator)
             groups=patient_groups(X, groups),
         )
         self._unrecorded: dict[str, list[str]] = {}  # the fields that each later source has no value of
-        self._n_patients = count_patients(frame, training.groups)
+        self._n_patients = count_patients(rows, training.groups)
         spread = None if self.spread == "auto" else float(self.spread)
         prior = no_corrections(len(self.classes_), len(self.terms_), spread)
 
@@ -210,7 +210,7 @@ class PartialPoolingClassifier(ClassifierMixin, PooledModelMixin, BaseEstimator)
         self._n_values.update(count_values(frame))
         if not was_in_fit:
             self._unrecorded[source] = [name for name, count in self._n_values[source].items() if not count]
-        self._n_patients.update(count_patients(frame, groups))
+        self._n_patients.update(count_patients(rows, groups))
         if labels is None:
             return self
         outcomes = Outcomes(rows, terms, self._pooled_logits(frame), labels, np.ones(len(labels)), groups)

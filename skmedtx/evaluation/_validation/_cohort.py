@@ -9,12 +9,12 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length
 
-from skmedtx._utils._folds import group_codes, join_groups
-from skmedtx._utils._ids._search import search_for_ids
+from skmedtx._utils._folds import group_codes, if_any_repeat, join_groups
+from skmedtx._utils._ids._search import find_ids
 from skmedtx._utils._nested import picks_columns
-from skmedtx._utils._patients import patient_columns, patient_groups
+from skmedtx._utils._patients import patient_columns
 from skmedtx._utils._record import TableRecord
-from skmedtx._utils._tables import PATIENT, as_frame, is_frame
+from skmedtx._utils._tables import PATIENT, as_frame, is_frame, source_rows
 from skmedtx.clinical._schema import SOURCE
 from skmedtx.evaluation._models import fit_harmonise, harmonise, harmonising_steps, unwrap
 from skmedtx.evaluation._rows import Input, positions_by_code, sources_of
@@ -64,11 +64,6 @@ class Cohort:
         return np.arange(len(self.sources)) if patients is None else patients
 
 
-def if_any_repeat(groups: np.ndarray) -> np.ndarray | None:
-    """Groups that are numbered from 0, or None if every row is a group of its own."""
-    return groups if groups.max() + 1 < len(groups) else None
-
-
 def read_cohort(
     model: BaseEstimator,
     X: Input,
@@ -86,21 +81,16 @@ def read_cohort(
     outcomes = read_outcomes(y, len(sources), pos_label)
     check_consistent_length(X, groups)
 
-    given, by_id, id_columns, labels = X, patient_groups(X), {}, outcome_labels(X, y)
+    given, labels = X, outcome_labels(X, y)
     if isinstance(X, pd.DataFrame):
-        id_columns = patient_columns(X)
-        bookkeeping = [*id_columns.values(), *_date_columns(X, timeline)]
+        bookkeeping = [*patient_columns(X, source_rows(X)).values(), *_date_columns(X, timeline)]
         X = _features(model, X, [] if as_fitted else bookkeeping)
         # The folds' outcomes are bare arrays, so it is the table that must say what they are called.
         replace(TableRecord.of(X), outcomes=labels).attach(X)
 
     table = harmonise(model, X) if as_fitted else fit_harmonise(model, X)
-    if isinstance(given, pd.DataFrame) and not TableRecord.of(given).matched:
-        # The harmonised table has age and sex even if only a codebook explains their labels.
-        for with_traits in (given, table):
-            searched, found = (None, {}) if with_traits is None else search_for_ids(given, with_traits)
-            if searched is not None:
-                by_id, id_columns = patient_groups(given, searched), id_columns | found
+    by_id, labelled, found = find_ids(given, table)
+    id_columns = labelled | found
     shared = np.arange(len(sources)) if table is None else shared_groups(table, sources)
     identified = shared if by_id is None else join_groups(shared, by_id)
     joined = identified if groups is None else join_groups(identified, group_codes(groups))

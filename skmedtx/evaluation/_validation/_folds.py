@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import check_cv
 
+from skmedtx._utils._folds import if_any_repeat
 from skmedtx._utils._params import check_choice
 from skmedtx.clinical._schema import SOURCE
 from skmedtx.evaluation._describe import counted
 from skmedtx.evaluation._rows import Input, positions_by_code
-from skmedtx.evaluation._validation._cohort import Cohort, if_any_repeat
+from skmedtx.evaluation._validation._cohort import Cohort
 from skmedtx.evaluation._validation._metrics import Pairing
 from skmedtx.evaluation._validation._split import SourceStratifiedKFold
 from skmedtx.evaluation._validation._times import Timeline, earlier_and_later, read_timeline

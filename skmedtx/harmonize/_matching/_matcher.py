@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from skmedtx._utils._events._column import EVENTS, without_events
 from skmedtx._utils._ids._search import find_patients
 from skmedtx._utils._params import check_choice
-from skmedtx._utils._patients import note_patients, patient_columns
+from skmedtx._utils._patients import count_patients, note_patients, patient_columns
 from skmedtx._utils._record import TableRecord, as_plain_data, field_records
 from skmedtx._utils._tables import give_table, input_names, take_table
 from skmedtx.base import HarmonizerMixin, MatcherMixin, PerSourceMixin, TableTransformerMixin
@@ -165,7 +165,8 @@ class LabelMatcher(HarmonizerMixin, PerSourceMixin, MatcherMixin, TableTransform
         if items.events.is_attached:
             settings = with_summary_columns(settings, frame.columns)
         labels, n_cells = frame.columns.tolist(), stacked.count_cells()
-        context = replace(settings.context(set(labels)), patient_ids=patient_columns(frame))
+        patient_ids = patient_columns(frame, stacked.rows_by_source)
+        context = replace(settings.context(set(labels)), patient_ids=patient_ids)
         formats = find_formats(n_cells)
         columns = []
         for each in formats:
@@ -181,6 +182,7 @@ class LabelMatcher(HarmonizerMixin, PerSourceMixin, MatcherMixin, TableTransform
         fitted = Fitted(
             settings, fields, pool.sketches, pool.lone_labels, plan_notes(labels, context, fields)
         )
+        self._n_patients = count_patients(stacked.rows_by_source, patients)
         self._items = FittedItems(is_attached=items.events.is_attached)
         output = self._keep(fitted, columns, with_plans(formats, columns), stacked, n_cells, items)
         warn_of_results(columns, settings.closed)
@@ -227,6 +229,7 @@ class LabelMatcher(HarmonizerMixin, PerSourceMixin, MatcherMixin, TableTransform
                 formats = [*fitted.formats, *with_plans(find_formats({source: n_cells}), columns)]
             self._keep(fitted, columns, formats, stacked, {source: n_cells}, items)
             warn_of_results(columns, settings.closed)
+        self._n_patients |= count_patients(stacked.rows_by_source, patients)
         return self
 
     def _keep(

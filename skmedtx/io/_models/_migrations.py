@@ -34,6 +34,7 @@ def losing(*names: str) -> Step:
 TO_FORMAT_2: Migration = {
     "partial pooling": gaining(_unrecorded={"dict": {}}),
     "design": losing("means"),  # only for a classifier that can't be saved
+    "label matcher": gaining(_n_patients={"dict": {}}),
     "column census": gaining(decimals=None),
     "item units": gaining(censuses={"dict": {}}),
 }

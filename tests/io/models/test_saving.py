@@ -166,6 +166,12 @@ def test_a_source_of_a_few_patients_is_refused(model, path):
         mt.save_model(moved, path)
 
 
+def test_a_harmoniser_of_few_patients_many_visits_is_refused(path):
+    visits = pd.DataFrame({"MRN": np.arange(60) % 3, "weight (kg)": 60 + np.arange(60) / 2})
+    with pytest.raises(ValueError, match=r"\['ward'\] have fewer than 5"):
+        mt.save_model(mt.make_harmonizer().fit(mt.stack_sources({"ward": visits})), path)
+
+
 def test_the_file_holds_no_note_or_id_and_does_not_grow_with_the_rows(path):
     sizes = []
     for n in (300, 1200):

@@ -7,8 +7,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from skmedtx._utils._folds import if_any_repeat
 from skmedtx._utils._tables import PATIENT
-from skmedtx.evaluation._validation._cohort import Cohort, if_any_repeat
+from skmedtx.evaluation._validation._cohort import Cohort
 from skmedtx.evaluation._validation._flags._fields import field_flags
 from skmedtx.evaluation._validation._flags._flag import Flag
 from skmedtx.evaluation._validation._flags._scale import scale_flags
