@@ -26,7 +26,13 @@ _SPELLINGS = {
 }
 SYSTEMS = tuple(_SPELLINGS)
 # In these a code stands for all the longer codes that start with it.
-_HIERARCHICAL = frozenset({"icd9", "icd10", "atc"})
+HIERARCHICAL = frozenset({"icd9", "icd10", "atc"})
+_FORMS = {  # of their codes, as `_key` gives them
+    "icd9": re.compile(r"\d{3,5}|V\d{2,4}|E\d{3,4}"),
+    "icd10": re.compile(r"[A-Z]\d[\dA-Z]{1,5}"),
+    "atc": re.compile(r"[A-Z](?:\d\d(?:[A-Z](?:[A-Z](?:\d\d)?)?)?)?"),
+}
+_BETWEEN_CODES = re.compile(r"[,;/|+&]|\s(?=[A-Za-z]\d|\d{3})")
 
 _LONGEST_LABEL = 80  # characters; a longer label is a description
 _SHORTEST_BARE_SNOMED = 8  # digits; one in ten numbers has a valid check digit, and short numbers are common
@@ -79,7 +85,7 @@ def concepts_of_code(system: str, code: str) -> tuple[str, ...]:
     """
     table = _table(system)
     key = _key(code)
-    if system not in _HIERARCHICAL:
+    if system not in HIERARCHICAL:
         return table.concepts.get(key, ())
     found: list[str] = []
     for end in range(1, len(key) + 1):
@@ -87,6 +93,45 @@ def concepts_of_code(system: str, code: str) -> tuple[str, ...]:
         found = [concept for concept in found if concept not in excepted]
         found += table.concepts.get(key[:end], ())
     return tuple(dict.fromkeys(found))
+
+
+def well_formed_codes(system: str, text: str) -> list[str]:
+    """The codes of a hierarchy in a cell, which may list several, or hold another system's.
+
+    >>> well_formed_codes("icd10", "I10, E11.9; 428.0")
+    ['I10', 'E119']
+    """
+    return list(filter(_FORMS[system].fullmatch, map(_key, _BETWEEN_CODES.split(text))))
+
+
+def concepts_beneath(system: str, code: str) -> frozenset[str]:
+    """What the longer codes state that start with a code of a hierarchy.
+
+    >>> "statin" in concepts_beneath("atc", "C10A")
+    True
+    """
+    return _beneath(system).get(_key(code), frozenset())
+
+
+@cache
+def _beneath(system: str) -> Mapping[str, frozenset[str]]:
+    beneath: dict[str, frozenset[str]] = {}
+    for key, concepts in _table(system).concepts.items():
+        for end in range(1, len(key)):
+            beneath[key[:end]] = beneath.get(key[:end], frozenset()).union(concepts)
+    return beneath
+
+
+@cache
+def broader_concepts(concept: str) -> frozenset[str]:
+    """The other conditions that all of a condition's ICD-10 codes state.
+
+    >>> "cancer" in broader_concepts("breast_cancer")
+    True
+    """
+    keys = [key for key, concepts in _table("icd10").concepts.items() if concept in concepts]
+    stated = [frozenset(concepts_of_code("icd10", key)) for key in keys]
+    return frozenset.intersection(*stated) - {concept} if stated else frozenset()
 
 
 def narrowest_concept(system: str, code: str) -> str | None:
@@ -171,7 +216,7 @@ def _by_code(system: str, codes: Mapping[str, Iterable[str]]) -> dict[str, tuple
     concepts: dict[str, tuple[str, ...]] = {}
     for concept, entries in codes.items():
         for entry in entries:
-            keys = _spanned(entry) if system in _HIERARCHICAL else [_key(entry)]
+            keys = _spanned(entry) if system in HIERARCHICAL else [_key(entry)]
             for key in keys:
                 concepts[key] = (*concepts.get(key, ()), concept)
     return concepts

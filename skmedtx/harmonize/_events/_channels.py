@@ -38,6 +38,7 @@ class Channel(NamedTuple):
     item_text: str
     field: str | None  # None for a code that states no field, and only shows that the row was coded
     unit: str | None = None  # None if none was stated
+    may_state: tuple[str, ...] = ()  # a group of `may_state`, if it stands for facts that can't be read
 
     @property
     def item(self) -> Item:
@@ -98,7 +99,8 @@ def with_readings(table: Any, readings: Readings | None) -> Any:
 
 @lru_cache(maxsize=65536)
 def _read_channel(text: str) -> Channel:
-    return Channel(*json.loads(text.removeprefix(_CHANNEL_PREFIX)))
+    channel = Channel(*json.loads(text.removeprefix(_CHANNEL_PREFIX)))
+    return channel._replace(may_state=tuple(channel.may_state))
 
 
 @lru_cache(maxsize=65536)

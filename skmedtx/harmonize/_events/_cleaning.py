@@ -24,7 +24,7 @@ def count_readings(readings: Readings | None, ranges: Ranges, n_values: Counts, 
         return
     lists, (low, high) = readings.lists, with_rounding(_ends(readings, ranges))
     counts = _count(lists.codes, lists.values, low, high).tolist()
-    for (source, _, name, _), (n_read, n_outside) in zip(readings.channels, counts, strict=True):
+    for (source, _, name, *_), (n_read, n_outside) in zip(readings.channels, counts, strict=True):
         if name in n_values.get(source, ()):
             n_values[source][str(name)] += n_read
         if name in n_impossible.get(source, ()):

@@ -97,7 +97,7 @@ CHARTS = {
         Polys ; % ; ; 78 ; 8 ; neutrophils_percent
         Diff: lymph ; ; ; 12 ; 4 ; lymphocytes_percent
         Trop-I ; ng/mL ; ; 0.4 ; 0.13 ; troponin_i
-        CPK ; Units/L ; ; 200 ; 60 ; creatine_kinase
+        CPK ; Units/L ; ; 3000 ; 900 ; creatine_kinase
         CPK-MB index ; % ; ; 3 ; 1 ;
         Total CO2 ; mmol/L ; ; 24 ; 4 ; bicarbonate
         Base deficit ; mEq/L ; ; 4 ; 1.3 ;

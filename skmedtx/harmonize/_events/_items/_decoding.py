@@ -1,6 +1,7 @@
 """Applying each item's plan to its events, which makes them readings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from skmedtx.harmonize._columns._raw import Column
 from skmedtx.harmonize._events._channels import Channel, Readings, item_key
 from skmedtx.harmonize._events._items._facts import coding_system
 from skmedtx.harmonize._events._items._source_events import SourceEvents
+from skmedtx.harmonize._events._items._unread import ANY_CONDITION, ANY_MEDICINE, may_state
 from skmedtx.harmonize._events._items._wording import real_unit
 
 PlansBySource = Mapping[str, Mapping[str, Plan]]  # and then by each item's text
@@ -38,18 +40,20 @@ def decode_events(
     first_route = np.zeros(events.n_events.shape, np.int32)
     n_routes = np.zeros(events.n_events.shape, np.int32)
     for number, source in enumerate(events.sources):
-        markers: dict[str, int] = {}
+        shared: dict[tuple[_Route, ...], int] = {}  # thousands of codes have the same markers
         for code in events.codes_by_source.get(source, ()):
             text = events.lists.items[code]
             own = _routes(source, text, plans[source].get(text, DROP), fields)
-            first_route[number, code], n_routes[number, code] = len(routes), len(own)
-            routes += own
-            system = None if own else coding_system(events.item(code))
-            if system:
-                if system not in markers:
-                    markers[system] = len(routes)
-                    routes.append(_marker(source, system))
-                first_route[number, code], n_routes[number, code] = markers[system], 1
+            first = len(routes)
+            if events.item(code).kind == "fact":
+                markers = _markers(
+                    source, events.item(code), [fields[str(each.channel.field)] for each in own]
+                )
+                first = first if own else shared.setdefault(markers, first)
+                own += markers
+            first_route[number, code], n_routes[number, code] = first, len(own)
+            if first == len(routes):
+                routes += own
     spans = np.array([_span_to_decode(route, fields) for route in routes]).reshape(-1, 2)
     lists, pending = _follow_routes(events, first_route, n_routes, spans)
     return _decode_pending(events, routes, fields, lists, pending)
@@ -67,9 +71,22 @@ def _routes(source: str, text: str, plan: Plan, fields: Mapping[str, Field]) -> 
     return routes
 
 
-def _marker(source: str, system: str) -> _Route:
-    """The route of all the codes that state no field. They show that what has no code is absent."""
-    return _Route(Channel(source, Item(code="other", system=system, kind="fact").to_text(), None), DROP)
+def _markers(source: str, fact: Item, fed: Sequence[Field]) -> tuple[_Route, ...]:
+    """A fact's routes to no field: to show that its source records such facts, or what else it may state."""
+    channels = []
+    system = None if fed else coding_system(fact)
+    if system:
+        channels.append(Channel(source, _marker_text(system), None))
+    is_read = any(field.concept for field in fed)  # by its name, or by the user's mapping
+    for group in may_state(fact):
+        if not (is_read and group[0] in (ANY_CONDITION, ANY_MEDICINE)):
+            channels.append(Channel(source, _marker_text(""), None, may_state=group))
+    return tuple(_Route(channel, DROP) for channel in channels)
+
+
+@cache
+def _marker_text(system: str) -> str:
+    return Item(code="other", system=system, kind="fact").to_text()
 
 
 def _span_to_decode(route: _Route, fields: Mapping[str, Field]) -> tuple[float, float]:

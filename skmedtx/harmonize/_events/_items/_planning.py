@@ -9,6 +9,7 @@ from skmedtx._utils._events._items import Item
 from skmedtx.clinical._labels._candidates import LabelCandidate, label_candidates
 from skmedtx.clinical._schema import NOTE
 from skmedtx.harmonize._columns._source_column import SourceColumn, read_columns
+from skmedtx.harmonize._events._items._behaviour import misbehaving
 from skmedtx.harmonize._events._items._columns import (
     FACT_VALUES,
     NO_WORDING,
@@ -67,6 +68,7 @@ class ItemPlanner:
         planned = share_units_by_field(like_twins(self.plan_columns(columns)))
         n_events = events.n_events[numbers].sum(axis=0)
         planned = self._without_blood_gases(planned, n_events[codes] / n_rows_with[codes])
+        planned |= self._as_unknown(planned, misbehaving(events.lists, rows, planned))
         return _without_rare_unknowns(planned, is_common[codes])
 
     def may_feed(self, item: Item, source: str) -> bool:

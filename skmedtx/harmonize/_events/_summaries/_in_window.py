@@ -1,15 +1,19 @@
 """A table's readings, as far as a window lets them be seen."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from skmedtx._utils._events._grouping import positions_by_code
 from skmedtx._utils._events._kernel import kernel
 from skmedtx._utils._record import FieldRecords
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._standard_codes import coded_concepts
 from skmedtx.harmonize._events._channels import Channel, Readings
-from skmedtx.harmonize._events._items._facts import MEDICINES, coding_system
+from skmedtx.harmonize._events._items._drug_names import MEDICINES
+from skmedtx.harmonize._events._items._facts import coding_system
+from skmedtx.harmonize._events._items._unread import concepts_in
 from skmedtx.harmonize._events._summaries._parameters import EVER, SUMMARIES, Window
 from skmedtx.harmonize._events._summaries._reducing import NOT_WANTED, reduce_readings
 
@@ -57,12 +61,28 @@ class InWindow:
         outputs = np.array([[0 if summary == "count" else NOT_WANTED for summary in SUMMARIES]])
         return ~np.isnan(self._reduce(groups, outputs)[0])
 
+    def rows_by_channel(self, channels: Collection[Channel]) -> dict[Channel, np.ndarray]:
+        """The row of each reading in some channels."""
+        lists, found = self._lists, defaultdict(list)
+        codes = [code for code, channel in enumerate(self._channels) if channel in channels]
+        for code, positions in positions_by_code(lists.codes, codes, len(self._channels)).items():
+            times = lists.times[positions]
+            is_in_time = (times >= self._starts[code]) & (times <= self._end)
+            found[self._channels[code]].append(lists.rows_of(positions[is_in_time]))
+        return {channel: np.concatenate(parts) for channel, parts in found.items()}
+
+    def unread(self) -> dict[Channel, np.ndarray]:
+        """The same, for the facts that can't be read."""
+        return self.rows_by_channel({channel for channel in self._channels if channel.may_state})
+
     def _reduce(self, groups: Sequence[int], outputs: np.ndarray) -> np.ndarray:
         return reduce_readings(self._lists, np.array(groups, np.int64), self._starts, self._end, outputs)
 
 
 def _is_diagnosis(channel: Channel, field: Field | None) -> bool:
     """For a diagnosis only the window's end applies, since hypertension coded years ago still holds."""
+    if channel.may_state:
+        return concepts_in(channel.may_state).isdisjoint(coded_concepts(MEDICINES))
     system = coding_system(channel.item)
     if system is not None:
         return system != MEDICINES

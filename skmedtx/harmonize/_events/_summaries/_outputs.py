@@ -1,4 +1,4 @@
-"""The columns that EventSummarizer gives, and where having no reading means 0."""
+"""The columns that EventSummarizer gives."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,6 @@ from skmedtx._utils._harmonised import unique_name
 from skmedtx._utils._record import FieldRecord, FieldRecords
 from skmedtx.clinical._field import Field
 from skmedtx.harmonize._events._channels import Channel
-from skmedtx.harmonize._events._items._facts import coding_system, recorded_concepts
 from skmedtx.harmonize._events._summaries._parameters import SUMMARIES
 
 IN_FIELDS_UNIT = ("first", "min", "max", "mean")  # each is a variant of its field's concept
@@ -33,8 +32,8 @@ def plan_outputs(
     has_schema: bool,
 ) -> dict[str, Output]:
     """The output's columns by name. The table has its own values in the fields `with_values`."""
-    stated = _fields_of(channels, "fact")
-    measured = _fields_of(channels, "value")
+    stated = fields_of(channels, "fact")
+    measured = fields_of(channels, "value")
     # The converter keeps an item whose unit is in doubt under a name that the table has no column for.
     records = dict(fields) | {name: FieldRecord.plain(name) for name in measured if name not in fields}
     outputs: dict[str, Output] = {}
@@ -54,7 +53,7 @@ def plan_outputs(
     return outputs
 
 
-def _fields_of(channels: Sequence[Channel], kind: Kind) -> dict[str, None]:
+def fields_of(channels: Sequence[Channel], kind: Kind) -> dict[str, None]:
     """The fields that events of one kind feed, as a set that keeps its order."""
     return {channel.field: None for channel in channels if channel.field and channel.item.kind == kind}
 
@@ -103,26 +102,3 @@ def _are_alike(first: Field, second: Field) -> bool:
         second.type,
         second.unit,
     )
-
-
-def zero_when_absent(channels: Sequence[Channel], outputs: dict[str, Output]) -> list[str]:
-    """The columns in which a source with these channels would have recorded something, had it happened.
-
-    Those are its counts, the conditions or medicines of its systems of codes, and facts kept under their own
-    label. A condition that is only named in words may have been named in others.
-    """
-    measured = {channel.field for channel in channels}
-    stated = _fields_of(channels, "fact")
-    systems = {coding_system(channel.item) for channel in channels}
-    recorded = set().union(*(recorded_concepts(system) for system in systems if system))
-    names = []
-    for name, output in outputs.items():
-        own = output.record.field
-        if output.summary == "count":
-            is_zero = output.field in measured
-        else:
-            is_fact = own.concept in recorded or (own.concept is None and name in stated)
-            is_zero = own.type == "boolean" and output.field == name and is_fact
-        if is_zero:
-            names.append(name)
-    return names

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from skmedtx._utils._cells import Cells
-from skmedtx._utils._columns import Rows, build_frame, categorical
+from skmedtx._utils._columns import COPY_ON_WRITE, Rows, categorical
 from skmedtx._utils._events._column import without_events
 from skmedtx._utils._harmonised import describe_table, take_fitted
 from skmedtx._utils._record import FieldRecords, TableRecord, as_plain_data
@@ -18,15 +18,20 @@ from skmedtx._utils._tables import give_table, input_names, is_frame, take_table
 from skmedtx.base import HarmonizerMixin, PerSourceMixin, ReadingsMixin, TableTransformerMixin
 from skmedtx.clinical._schema import SOURCE
 from skmedtx.harmonize._events._channels import Channel, Readings
-from skmedtx.harmonize._events._items._facts import coding_system
 from skmedtx.harmonize._events._summaries._in_window import InWindow
-from skmedtx.harmonize._events._summaries._outputs import Output, plan_outputs, zero_when_absent
+from skmedtx.harmonize._events._summaries._outputs import Output, plan_outputs
 from skmedtx.harmonize._events._summaries._parameters import (
     DEFAULT_SUMMARIES,
     DEFAULT_WINDOW,
     WindowLike,
     read_summaries,
     read_window,
+)
+from skmedtx.harmonize._events._summaries._zeros import (
+    doubts_to_heed,
+    rows_in_doubt,
+    zero_when_absent,
+    zeros_by_row,
 )
 
 
@@ -38,6 +43,7 @@ class EventSummarizer(HarmonizerMixin, PerSourceMixin, ReadingsMixin, TableTrans
 
     For a diagnosis only the window's end applies. A condition with no code by then is 0 if the source has
     diagnosis codes, and missing if it has none. A medicine is 1 if it was prescribed in the window.
+    Either stays missing in a row that has a code or a name which can't be read, and may be it.
 
     Parameters
     ----------
@@ -88,17 +94,19 @@ class EventSummarizer(HarmonizerMixin, PerSourceMixin, ReadingsMixin, TableTrans
         readings = Readings.of(self, frame)
         self._outputs: dict[str, Output] = {}
         self._zeros: dict[str, list[str]] = {}  # by source, the columns in which no reading means 0
+        self._heeded: dict[str, list[str]] = {}  # by source, the kinds of unread fact under which it doesn't
         self._fields: FieldRecords = {}
         if readings is not None:
             table = without_events(frame)
             self._fields = describe_table(self, table, keeps_dates=True)
-            channels = InWindow(readings, self._window, self._fields).channels()
+            seen = InWindow(readings, self._window, self._fields)
+            channels = seen.channels()
             with_values = Cells(self, table).with_values(self._fields, slice(None))
             has_schema = TableRecord.of(frame).has_schema
             self._outputs = plan_outputs(self._fields, with_values, channels, summaries, has_schema)
             if not self._outputs:
                 raise ValueError(f"EventSummarizer found no reading in the window {tuple(self.window)!r}.")
-            self._learn_sources(Cells(self, table).sources, channels)
+            self._learn_sources(Cells(self, table).sources, seen, channels)
         self.fields_ = as_plain_data({name: output.record for name, output in self._outputs.items()})
         return self
 
@@ -108,16 +116,17 @@ class EventSummarizer(HarmonizerMixin, PerSourceMixin, ReadingsMixin, TableTrans
         readings = Readings.of(self, X)
         if readings is not None and self._outputs:
             table = without_events(take_table(self, X, reset=False, by_source=True))
-            channels = InWindow(readings, self._window, self._fields).channels()
-            self._learn_sources(Cells(self, table).sources, channels)
+            seen = InWindow(readings, self._window, self._fields)
+            self._learn_sources(Cells(self, table).sources, seen, seen.channels())
         return self
 
-    def _learn_sources(self, sources: dict[str, Rows], channels: Sequence[Channel]) -> None:
+    def _learn_sources(self, sources: dict[str, Rows], seen: InWindow, channels: Sequence[Channel]) -> None:
         by_source = defaultdict(list)
         for channel in channels:
             by_source[channel.source].append(channel)
         for source in sources:
             self._zeros[source] = zero_when_absent(by_source[source], self._outputs)
+            self._heeded[source] = doubts_to_heed(seen, by_source[source])
 
     def transform(self, X: Any) -> Any:
         """Summarise the events, and drop their column."""
@@ -125,7 +134,7 @@ class EventSummarizer(HarmonizerMixin, PerSourceMixin, ReadingsMixin, TableTrans
         readings = Readings.of(self, X)
         if readings is None and not self._outputs:
             frame = take_table(self, X, reset=False, by_source=True)
-            return frame.copy() if is_frame(X) else frame.to_numpy(copy=True)
+            return frame.copy(deep=not COPY_ON_WRITE) if is_frame(X) else frame.to_numpy(copy=True)
         table, fields, outputs = self._take(X)
         cells = Cells(self, table)
         columns = _own_columns(cells, outputs)
@@ -165,14 +174,29 @@ class EventSummarizer(HarmonizerMixin, PerSourceMixin, ReadingsMixin, TableTrans
             if output.field:
                 summary = summaries[output.field, output.summary]
                 columns[name] = np.where(np.isnan(own[name]), summary, own[name]) if name in own else summary
-
-        for source, rows in sources.items():
-            for name in self._zeros.get(source, ()):
-                _fill_with_zero(columns[name], rows)
-        unseen = sources.keys() - self._zeros.keys()
-        if unseen:
-            _fill_by_row(columns, seen, outputs, unseen)
+        self._fill_with_zeros(columns, seen, outputs, sources)
         return columns
+
+    def _fill_with_zeros(
+        self,
+        columns: dict[str, np.ndarray],
+        seen: InWindow,
+        outputs: dict[str, Output],
+        sources: dict[str, Rows],
+    ) -> None:
+        zeros = [(self._zeros[source], rows) for source, rows in sources.items() if source in self._zeros]
+        if unseen := sources.keys() - self._zeros.keys():
+            zeros += zeros_by_row(seen, outputs, unseen)
+        in_doubt = rows_in_doubt(
+            seen, outputs, {source: self._heeded.get(source, []) for source in self._zeros}
+        )
+        left_missing = {name: rows[np.isnan(columns[name][rows])] for name, rows in in_doubt.items()}
+        for names, rows in zeros:
+            for name in names:
+                own = columns[name][rows]
+                columns[name][rows] = np.where(np.isnan(own), 0.0, own)
+        for name, rows in left_missing.items():
+            columns[name][rows] = np.nan
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> np.ndarray:
         """Each field with its summaries, and then ``source``."""
@@ -193,34 +217,11 @@ def _own_columns(cells: Cells, outputs: dict[str, Output]) -> dict[str, np.ndarr
         if name in cells and output.record.field.type != "date"
     }
     floats = [name for name, field in fields.items() if field.type != "category"]
-    columns = dict(zip(floats, cells.matrix(floats), strict=True))
+    columns = cells.views(floats)
     for name in fields.keys() - columns.keys():
         codes = cells.codes(name, list(fields[name].values))
         columns[name] = np.where(codes < 0, np.nan, codes)
     return columns
-
-
-def _fill_with_zero(column: np.ndarray, rows: Rows) -> None:
-    own = column[rows]
-    column[rows] = np.where(np.isnan(own), 0.0, own)
-
-
-def _fill_by_row(
-    columns: dict[str, np.ndarray], seen: InWindow, outputs: dict[str, Output], sources: set[str]
-) -> None:
-    """In a source that was never learnt, only a row's own codes show what would have been recorded."""
-    by_system = defaultdict(list)
-    for channel in seen.channels():
-        if channel.source in sources:
-            by_system[coding_system(channel.item)].append(channel)
-    for system, channels in by_system.items():
-        if system is None:
-            names = [name for name, output in outputs.items() if output.summary == "count"]
-        else:
-            names = zero_when_absent([channels[0]._replace(field=None)], outputs)
-        rows = np.flatnonzero(seen.rows_with(channels))
-        for name in names:
-            _fill_with_zero(columns[name], rows)
 
 
 def _give(X: Any, cells: Cells, values: dict[str, np.ndarray], outputs: dict[str, Output]) -> Any:
@@ -237,4 +238,4 @@ def _give(X: Any, cells: Cells, values: dict[str, np.ndarray], outputs: dict[str
     if SOURCE in cells:
         columns[SOURCE] = cells.series(SOURCE).array.copy()
     record = TableRecord.of(X).with_fields({name: output.record for name, output in outputs.items()})
-    return give_table(X, build_frame(columns, cells.frame.index), record)
+    return give_table(X, cells.new_frame(columns), record)
