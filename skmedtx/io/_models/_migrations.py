@@ -32,6 +32,7 @@ def losing(*names: str) -> Step:
 
 
 TO_FORMAT_2: Migration = {
+    "event summarizer": gaining(_heeded={"dict": {}}),
     "partial pooling": gaining(_unrecorded={"dict": {}}),
     "design": losing("means"),  # only for a classifier that can't be saved
     "label matcher": gaining(_n_patients={"dict": {}}),
