@@ -2,7 +2,7 @@
 
 import warnings
 from collections import ChainMap
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -22,10 +22,20 @@ from skmedtx.harmonize._events._unit_sample import item_samples
 from skmedtx.harmonize._events._unit_table import unit_table
 from skmedtx.harmonize._matching._formats import find_formats, inherited_format
 from skmedtx.harmonize._overrides import by_source, for_source
+from skmedtx.harmonize._units._bases import Bases, Use, basis_of, on_basis
 from skmedtx.harmonize._units._drift import FEWEST_IN_A_BATCH, check_batch
 from skmedtx.harmonize._units._given import read_units
 from skmedtx.harmonize._units._plan import SourceFacts
-from skmedtx.harmonize._units._records import AS_IT_IS, PlainUnit, Plan, SourceCensus, from_plain
+from skmedtx.harmonize._units._records import (
+    AS_IT_IS,
+    Finding,
+    PlainUnit,
+    Plan,
+    SourceCensus,
+    from_plain,
+    to_plain,
+)
+from skmedtx.harmonize._units._report import report_row
 
 Units = dict[str, dict[str, PlainUnit]]  # by source, and then by an item's key
 ReportRow = dict[str, Any]
@@ -99,6 +109,10 @@ class ItemUnits:
                 code = sample.codes[row["source"], row["field"]]
                 channel = channels[code]
                 found[channel] = search.units_[row["source"]].get(row["field"])
+                finding = _on_basis(channel, channel.unit or found[channel], converter._learnt.bases)
+                if finding is not None:
+                    found[channel] = to_plain(finding.unit)
+                    row = vars(report_row(channel.source, fields[row["field"]].field, finding, 0))
                 reason = f"{channel.key}: {row['reason']}"
                 rows[channel] = row | {
                     "source": channel.source,
@@ -129,6 +143,13 @@ class ItemUnits:
             numbers = {name: fields[str(channel.field)].field for name, channel in channels.items()}
             check_batch(source, batch, trained, units, numbers)
 
+    def uses(self, readings: Readings | None) -> Iterator[Use]:
+        """The units that the readings state, and those that the user gave for them."""
+        for channel in readings.channels if readings else ():
+            for unit, is_given in ((channel.unit, False), (self._given(channel), True)):
+                if unit and channel.field:
+                    yield Use(channel.source, channel.field, unit, is_given)
+
     def _given(self, channel: Channel) -> PlainUnit:
         own = for_source(self.given, channel.source)
         names = (channel.key, channel.item.name, str(channel.field))
@@ -142,7 +163,9 @@ class ItemUnits:
         adding: bool,
     ) -> Self:
         inferred, stated = self._by_source(found)
-        doubts = [each for each in found if not each.unit and inferred[each.source][each.key] is None]
+        doubts = [
+            each for each in found if (stated if each.unit else inferred)[each.source][each.key] is None
+        ]
         if doubts and policy == "raise":
             raise _error({each: rows[each] for each in doubts}, self.given, adding)
         kept_apart = self.kept_apart
@@ -191,10 +214,10 @@ class ItemUnits:
     def put_converted(self, converter: Any, X: Any, output: Any, fields: FieldRecords) -> Any:
         """The converter's `output`, with any readings of its input `X`, converted."""
         readings = Readings.of(converter, X)
-        may_raise = converter.on_ambiguous != "missing"
-        return with_readings(output, readings and self._convert(readings, fields, may_raise))
+        bases, may_raise = converter._learnt.bases, converter.on_ambiguous != "missing"
+        return with_readings(output, readings and self._convert(readings, fields, bases, may_raise))
 
-    def _convert(self, readings: Readings, fields: FieldRecords, may_raise: bool) -> Readings:
+    def _convert(self, readings: Readings, fields: FieldRecords, bases: Bases, may_raise: bool) -> Readings:
         """The readings in their fields' units. `fields` are by the name that each had in the input."""
         channels = list(readings.channels)
         plans, unknown = {}, []
@@ -205,7 +228,9 @@ class ItemUnits:
             number, source = _number(channel, fields), channel.source
             if number is None:
                 continue
-            if not channel.unit and channel.key in self.kept_apart.get(source, ()):
+            finding = _on_basis(channel, channel.unit, bases)
+            is_known = finding.unit if finding else channel.unit
+            if not is_known and channel.key in self.kept_apart.get(source, ()):
                 channels[code] = channel._replace(field=self.kept_apart[source][channel.key])
                 continue
             learnt = self.inferred.get(source, {})
@@ -214,8 +239,8 @@ class ItemUnits:
                     own = [each.key for each in map(channels.__getitem__, used) if each.source == source]
                     shared[source] = self._inherited([*self.of_source(source)] or own)
                 learnt = shared[source]
-            plans[code] = self._plan(channel, number, learnt)
-            if plans[code].unit is None and channel.key not in learnt:
+            plans[code] = Plan(number, finding.unit) if finding else self._plan(channel, number, learnt)
+            if plans[code].unit is None and channel.key not in {**learnt, **self.stated.get(source, {})}:
                 unknown.append(channel)
             channels[code] = channel._replace(field=number.name, unit=number.unit)
         self._tell_of_unknown_units(unknown, may_raise)
@@ -244,6 +269,13 @@ def _number(channel: Channel, fields: FieldRecords) -> Field | None:
     """The channel's field, if that is a number."""
     record = fields.get(channel.field or "")
     return record.field if record and record.field.type == "number" else None
+
+
+def _on_basis(channel: Channel, unit: PlainUnit, bases: Bases) -> Finding | None:
+    """What the unit of a channel is, if it names no basis in a field where others do."""
+    if channel.field in bases and isinstance(unit, str) and not basis_of(unit):
+        return on_basis(unit, channel.source, bases[channel.field])
+    return None
 
 
 def _numeric_codes(readings: Readings, fields: FieldRecords) -> list[int]:

@@ -26,6 +26,7 @@ from skmedtx.harmonize._events._converting import ItemUnits, units_of_columns, w
 from skmedtx.harmonize._overrides import by_source, for_source, known_sources
 from skmedtx.harmonize._review._overrides import reviewed_units
 from skmedtx.harmonize._units._apart import keep_apart
+from skmedtx.harmonize._units._bases import find_bases, settle_bases
 from skmedtx.harmonize._units._fields import describe_columns
 from skmedtx.harmonize._units._fitted import Learnt, Units
 from skmedtx.harmonize._units._given import check_against_stated, read_all_units, read_units
@@ -146,22 +147,24 @@ class SimilarityUnitConverter(
         units = reviewed_units(
             by_source(self.units, "units"), self.review, known_sources(frame, censuses), fields
         )
-        given = read_all_units(
-            units_of_columns(units, Readings.of(self, X), fields), table.fields, censuses, record
-        )
+        readings, items = Readings.of(self, X), ItemUnits().with_given(units)
+        given = read_all_units(units_of_columns(units, readings, fields), table.fields, censuses, record)
         policy = doubt_policy(self.on_ambiguous, self.schema is not None or record.has_schema)
         settings = Settings(self.snap, self.n_samples, self.n_neighbors, keeps_doubts=policy == "keep")
 
         survey = survey_sources(table, censuses, _facts(censuses, given), settings)
+        bases = find_bases(censuses, given, items.uses(readings), table.fields)
+        censuses, findings = settle_bases(censuses, survey.findings, bases, record)
+        survey = replace(survey, findings=findings)
         kept = []
         if self.schema is None:
             kept = keep_apart(survey.findings, censuses, fields, record, only_whole=policy != "keep")
-        learnt = Learnt(given, survey, censuses, kept, settings)
+        learnt = Learnt(given, survey, censuses, kept, settings, bases)
         _tell(learnt, censuses, survey.findings, may_raise=policy == "raise", adding=False)
 
         self._policy = policy
         self._learnt = learnt
-        self._items = ItemUnits().with_given(units)
+        self._items = items
         self._fields = {column: _as_known(own, column, record) for column, own in fields.items()}
         self.units_: dict[str, dict[str, PlainUnit]] = {}
         self._remember(censuses, survey.findings)
@@ -189,12 +192,16 @@ class SimilarityUnitConverter(
         facts = _facts(censuses, given, learnt.replaced)
         findings = survey_sources(table, censuses, facts, learnt.settings, learnt.survey).findings
 
-        learnt = learnt.with_sources(censuses, findings)
+        items = self._items.with_given(stated)
+        added = find_bases(censuses, given, items.uses(Readings.of(self, X)), table.fields)
+        bases = {column: {**own, **added.get(column, {})} for column, own in learnt.bases.items()}
+        censuses, findings = settle_bases(censuses, findings, bases, table.record)
+        learnt = replace(learnt.with_sources(censuses, findings), bases=bases)
         _tell(learnt, censuses, findings, may_raise=self._policy == "raise", adding=True)
         self._learnt = learnt
         self._remember(censuses, findings)
         if is_frame(X) and has_events(as_frame(X)):
-            self._items = self._items.with_given(stated)
+            self._items = items
             self._learn_items(X, self._convert(X, table), adding=True)
         return self
 

@@ -10,6 +10,7 @@ from skmedtx.exceptions import AmbiguousDataError, DataWarning
 from skmedtx.harmonize._doubts import add_source_hint
 from skmedtx.harmonize._overrides import for_source
 from skmedtx.harmonize._units._apart import KeptColumn
+from skmedtx.harmonize._units._bases import Bases, bare
 from skmedtx.harmonize._units._drift import FEWEST_IN_A_BATCH, check_batch
 from skmedtx.harmonize._units._plan import SourceFacts
 from skmedtx.harmonize._units._records import Findings, PlainUnit, SourceCensus, to_plain
@@ -31,6 +32,7 @@ class Learnt:
     censuses: Mapping[str, SourceCensus]  # of the training rows
     kept: Sequence[KeptColumn]
     settings: Settings
+    bases: Bases
 
     @property
     def replaced(self) -> frozenset[str]:
@@ -106,6 +108,7 @@ class Learnt:
         for source in table.rows:
             table.require(source, units.get(source, {}))
             learnt, facts = self.units_of(source, units, table.record), self.facts(source)
+            self._unstate_bare_units(table, source, learnt)
             for kept in self.kept:
                 is_heir = source not in units and learnt.get(kept.column, "") is None
                 if source in kept.sources or (is_heir and kept.sources[0] in table.record.format_of(source)):
@@ -131,6 +134,16 @@ class Learnt:
                 if isinstance(unit, str) and unit != table.fields[column].unit
             }
         return {source: own for source, own in came_in.items() if own}
+
+    def _unstate_bare_units(self, table: MatchedTable, source: str, learnt: dict[str, PlainUnit]) -> None:
+        """Where a column names some basis, a bare unit says only the scale. `learnt` is to say the rest."""
+        for column in self.bases:
+            finding = self.survey.findings.get(source, {}).get(column)
+            in_doubt = finding.candidates[0] if finding and finding.candidates else None
+            unit = learnt.get(column) or self.facts(source).given.get(column) or in_doubt
+            unit = unit or table.fields[column].unit
+            if isinstance(unit, str) and column in table.numbers_of(source):
+                table.unstate_bare(source, column, bare(unit))
 
     def _refuse_unknown(
         self, table: MatchedTable, source: str, columns: Sequence[str], is_seen: bool

@@ -10,6 +10,7 @@ from skmedtx.clinical._plausibility import ColumnUnit
 from skmedtx.clinical._units import conversion, standard_unit
 from skmedtx.clinical._vocabulary import vocabulary
 from skmedtx.harmonize._overrides import EVERY_SOURCE, by_source, did_you_mean
+from skmedtx.harmonize._units._bases import bare
 from skmedtx.harmonize._units._records import SourceCensus
 
 
@@ -77,11 +78,16 @@ def _named_unit(text: str, field: Field, where: str) -> str:
     return unit
 
 
+def _is_stated(unit: ColumnUnit, stated: Collection[str]) -> bool:
+    """Whether some values state the unit, or all of it but its basis."""
+    return isinstance(unit, str) and (unit in stated or bare(unit) in stated)
+
+
 def check_against_stated(given: Mapping[str, ColumnUnit], source: str, census: SourceCensus) -> None:
     """Raise if a unit given for this source would be ignored, since all the values state another."""
     for column, unit in given.items():
         own = census.get(column)
-        if own is not None and not own.n_unstated and unit not in own.stated:
+        if own is not None and not own.n_unstated and not _is_stated(unit, own.stated):
             stated = ", ".join(own.stated)
             raise ValueError(
                 f"units gives {unit} for {column!r} in source {source!r}, but the source states "

@@ -62,16 +62,17 @@ def report_rows(
     """A row for each unit that a column states, and one for the values that state none."""
     rows = []
     for unit, count in census.stated.items():
-        rows.append(_row(source, field, Finding(unit, "stated", probability=1.0), count))
+        rows.append(report_row(source, field, Finding(unit, "stated", probability=1.0), count))
     if finding is not None:
         if finding.unit is None:
             outcome = f"kept as it is in {kept_as!r}" if kept_as else "left empty"
             finding = replace(finding, reason=f"{outcome}: {finding.reason}")
-        rows.append(_row(source, field, finding, census.n_unstated))
+        rows.append(report_row(source, field, finding, census.n_unstated))
     return rows
 
 
-def _row(source: str, field: Field, finding: Finding, n_values: int) -> ReportRow:
+def report_row(source: str, field: Field, finding: Finding, n_values: int) -> ReportRow:
+    """The row of one finding."""
     unit = finding.unit
     convert = _conversion(unit, field)
     is_linear = convert is not None and convert.logarithm is None

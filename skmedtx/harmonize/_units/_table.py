@@ -18,6 +18,7 @@ from skmedtx.clinical._plausibility import to_field_unit
 from skmedtx.clinical._schema import SOURCE, UNIT
 from skmedtx.clinical._units import conversion, standard_unit
 from skmedtx.harmonize._columns._distribution import Distribution
+from skmedtx.harmonize._units._bases import basis_of
 from skmedtx.harmonize._units._census import SAMPLED_ROWS, Counts, Sample
 from skmedtx.harmonize._units._records import ColumnNumbers, PlainUnit, Plan, SourceNumbers
 from skmedtx.harmonize._units._similarity import evenly
@@ -189,6 +190,19 @@ class MatchedTable:
 
     def n_unstated(self, source: str, column: str) -> int:
         return int(np.count_nonzero(~np.isnan(self._unstated(column, self.rows[source]))))
+
+    def unstate_bare(self, source: str, column: str, into: str) -> None:
+        """Bring a source's values that state a bare unit into one such unit, and let them state none."""
+        if column not in self._stated:
+            return
+        rows, (codes, units) = self.rows[source], self._stated[column]
+        is_bare = np.isin(codes[rows], [code for code, unit in enumerate(units) if not basis_of(unit)])
+        convert = conversion(into, self.fields[column])
+        assert convert is not None  # it is one of the column's units
+        restated = convert.inverse()(self._convert_stated(column, rows))
+        self._write(column, rows, np.where(is_bare, restated, self._values[column][rows]))
+        self._stated[column] = StatedUnits(codes.copy(), units)
+        self._stated[column].codes[rows] = np.where(is_bare, -1, codes[rows])
 
     def keep_unstated(self, source: str, column: str, name: str, factor: PlainUnit) -> None:
         """Move a source's values that state no unit to the output's column of this name, times any factor."""
