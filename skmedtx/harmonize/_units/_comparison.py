@@ -28,54 +28,66 @@ class Summary(NamedTuple):
 def compare(field: Field, own: Summary, reference: Summary | None) -> Finding:
     """Find a column's unit. `reference` is the field in the sources that are settled, if any are."""
     low, high = possible_range(field)
-    median = float(own.quantiles[MEDIAN])
-    field_unit = field.unit or AS_IT_IS
     # The user chose this field's unit for their data. A concept's default is just one of its units.
-    may_be_right = not field.concept and low <= median <= high
-    if may_be_right and (reference is None or overlap(own.quantiles, reference.quantiles)):
-        return Finding(field_unit, _NO_SIGN)
+    if not field.concept and low <= own.quantiles[MEDIAN] <= high:
+        return _unless_others_disagree(field, own, reference)
+    return _as_logarithm(field, own) or _among_possible_units(field, own, reference)
 
+
+def _unless_others_disagree(field: Field, own: Summary, reference: Summary | None) -> Finding:
+    """The field's own unit, unless the values are unlike the reference, and like it in another unit."""
+    field_unit = field.unit or AS_IT_IS
+    if reference is None or overlap(own.quantiles, reference.quantiles):
+        return Finding(field_unit, _NO_SIGN)
+    possible = _units_in_range(field, own)
+    factors = matching_factors(own.quantiles, reference.quantiles, possible)
+    if not factors:
+        return Finding(field_unit, _NO_SIGN)
+    is_unmistakable = max(factors[0], 1 / factors[0]) >= _UNMISTAKABLE_FACTOR
+    if is_unmistakable and _is_clear(factors, own, reference):
+        return Finding(possible[factors[0]], AGREES)
+    return _doubt([field_unit, *(possible[factor] for factor in factors)])
+
+
+def _as_logarithm(field: Field, own: Summary) -> Finding | None:
+    """The finding for values that are small enough to be logarithms, if the field is ever given so."""
+    _, high = possible_range(field)
     for usual in usual_units(field):
-        # A count is whole, and far larger than its logarithm.
         if usual.convert.logarithm == "from" and usual.convert(own.quantiles[-1]) <= high:
-            if (own.quantiles % 1).any():
+            if (own.quantiles % 1).any():  # a count is whole
                 return Finding(usual.unit, "small values with decimals")
-            return _doubt([field_unit, usual.unit])
+            return _doubt([field.unit or AS_IT_IS, usual.unit])
+    return None
 
-    possible = _units_in_range(field, median)
-    if len(possible) == 1 and not may_be_right:
-        (unit,) = possible.values()
-        return Finding(unit, "no other unit is possible")
 
-    agreeing = []
+def _among_possible_units(field: Field, own: Summary, reference: Summary | None) -> Finding:
+    """The only unit that the range allows, or else the only one that agrees with the reference."""
+    possible = _units_in_range(field, own)
+    units = list(possible.values())
+    if len(units) == 1:
+        return Finding(units[0], "no other unit is possible")
     if reference is not None:
-        agreeing = matching_factors(own.quantiles, reference.quantiles, possible)
-        enough_values = min(own.n_values, reference.n_values) >= ENOUGH_VALUES
-        if enough_values and not field.concept and _is_decisive(agreeing, may_be_right):
-            return Finding(possible[agreeing[0]], AGREES)
+        factors = matching_factors(own.quantiles, reference.quantiles, possible)
+        # A concept with no typical values, such as hCG, differs between cohorts by any factor.
+        if not field.concept and _is_clear(factors, own, reference):
+            return Finding(possible[factors[0]], AGREES)
+        units = [possible[factor] for factor in factors] or units
+    return _doubt(units or [field.unit or AS_IT_IS])
 
-    rivals = [possible[factor] for factor in agreeing]
-    if may_be_right and not rivals:
-        return Finding(field_unit, _NO_SIGN)
-    if may_be_right:
-        return _doubt([field_unit, *rivals])
-    return _doubt(rivals or list(possible.values()) or [field_unit])
+
+def _is_clear(factors: list[float], own: Summary, reference: Summary) -> bool:
+    """Whether just one factor agrees, on enough values."""
+    return len(factors) == 1 and min(own.n_values, reference.n_values) >= ENOUGH_VALUES
 
 
 def _doubt(candidates: list[ColumnUnit]) -> Finding:
     return Finding.doubt(candidates[:_MOST_CANDIDATES])
 
 
-def _is_decisive(factors: list[float], may_be_right: bool) -> bool:
-    """Whether just one factor agrees, and a different population could not explain the values instead."""
-    if len(factors) != 1:
-        return False
-    return not may_be_right or max(factors[0], 1 / factors[0]) >= _UNMISTAKABLE_FACTOR
-
-
-def _units_in_range(field: Field, median: float) -> dict[float, ColumnUnit]:
+def _units_in_range(field: Field, own: Summary) -> dict[float, ColumnUnit]:
     """The units under which a column's median is possible, by factor."""
     low, high = possible_range(field)
+    median = own.quantiles[MEDIAN]
     return {
         factor: unit for factor, unit in _units_by_factor(field).items() if low <= median * factor <= high
     }
