@@ -37,6 +37,7 @@ TO_FORMAT_2: Migration = {
     "design": losing("means"),  # only for a classifier that can't be saved
     "label matcher": gaining(_n_patients={"dict": {}}),
     "column census": gaining(decimals=None),
+    "units": gaining(bases={"dict": {}}),
     "item units": gaining(censuses={"dict": {}}),
 }
 
