@@ -66,6 +66,15 @@ def test_zeros_in_several_columns_are_missing_unless_they_are_amounts(prefix, n_
 
 
 def test_a_tables_code_holds_in_a_column_whose_training_rows_lack_it():
-    X = pd.DataFrame({name: rows(BELL | {999: 5}) for name in ("qa", "qb")}).assign(qc=lambda X: X.index / 7)
+    X = pd.DataFrame({name: rows(BELL | {999: 5}) for name in ("qa", "qb")}).assign(qc=lambda X: X.index / 2)
     table = LabelMatcher().fit(X).transform(X[:2].assign(qc=[999, 99]))
     assert table["qc"].isna().tolist() == [True, False]
+
+
+@pytest.mark.parametrize(("entry", "kept"), [({}, [99, 1000]), ({"missing": []}, [99, 1000, 999, -999])])
+def test_a_far_code_that_fit_never_saw_is_missing_in_a_field_with_no_range(entry, kept):
+    matcher = LabelMatcher(mapping={"*": {"qq": {"field": "qq", **entry}}})
+    table = matcher.fit(pd.DataFrame({"qq": rows(BELL)})).transform(
+        pd.DataFrame({"qq": [99, 1000, 999, -999]})
+    )
+    assert table["qq"].dropna().tolist() == kept

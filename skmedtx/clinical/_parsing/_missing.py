@@ -59,6 +59,9 @@ _EMPTY_STEPS = 5
 _EMPTY_SHARE = 0.05
 _LAST_VALUES = 10  # the greatest of the rest, whose spacing is the usual step
 
+_FAR_SIZES = 10  # times a column's usual size, from which even one row of a code is no real value
+_LEAST_FAR_CODE = 99
+
 _NEGATIVE_RATIO = 3  # among negative values, a code is at least this many times the least of them
 _LEAST_SHORT_NEGATIVE = -9  # one row of -7, -8 or -9 could be a real change or difference
 
@@ -151,6 +154,18 @@ def _listed_codes(values: np.ndarray, counts: np.ndarray, lowest: float | None) 
         if _stands_out(code, suspects[code], rest):
             codes.append(code)
     return sorted(codes)
+
+
+def are_far_codes(values: np.ndarray, low: float, high: float) -> np.ndarray | None:
+    """Which values are a usual long code, and far beyond a column that lies mostly from `low` to `high`.
+
+    None if none is. Each value is judged by itself, so this holds for rows that come after `fit`.
+    """
+    reach = max(_FAR_SIZES * max(high - low, abs(high), abs(low)), _LEAST_FAR_CODE)
+    if low == high or not (np.fmax.reduce(values) >= reach or np.fmin.reduce(values) <= -reach):
+        return None
+    are_codes = np.isin(values, _CODES[abs(_CODES) >= reach])
+    return are_codes if are_codes.any() else None
 
 
 def missing_categories(values: np.ndarray, counts: np.ndarray, lowest: float | None = None) -> list[float]:

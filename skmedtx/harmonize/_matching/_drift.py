@@ -147,7 +147,7 @@ def learn_markers(
 def _reversed_codes(
     fitted: Fitted, plans: Mapping[str, Plans], stacked: Stacked, output: Output
 ) -> Iterator[_Change]:
-    for sources, label, field, verdicts in _verdicts(fitted.fields(), plans, stacked, output, CLEAR_LEAD):
+    for sources, label, field, verdicts in _verdicts(output.fields, plans, stacked, output, CLEAR_LEAD):
         against = [concept for concept in verdicts if (field.name, concept) in fitted.markers]
         if against and not any(verdicts.values()):
             yield _Change(sources[0], label, f"has its codes the other way round, to judge by {against[0]}")

@@ -245,8 +245,8 @@ class LabelMatcher(HarmonizerMixin, PerSourceMixin, MatcherMixin, TableTransform
         item_columns = [planned for planned in columns if planned.column.is_item]
         columns = [planned for planned in columns if not planned.column.is_item]
         fitted = fitted.with_sources(plans_by_source(columns, n_cells), formats)
-        fields = fitted.fields()
-        output = Output(fields, stacked)
+        output = Output(fitted, stacked)
+        fields = output.fields
         plans = {source: fitted.applied[source] for source in n_cells}
         output.fill_sources(plans)
         markers = {*fitted.markers, *learn_markers(fields, plans, stacked, output)}
@@ -284,7 +284,7 @@ class LabelMatcher(HarmonizerMixin, PerSourceMixin, MatcherMixin, TableTransform
             )
             if inherited:
                 formats = with_source(formats, inherited, source)
-        output = Output(fitted.fields(), stacked)
+        output = Output(fitted, stacked)
         output.fill_sources(plans)
         check_batch(X, fitted, plans, stacked, output)
         output.readings = readings

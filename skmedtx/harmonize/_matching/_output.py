@@ -10,11 +10,14 @@ from pandas.api.extensions import ExtensionArray
 
 from skmedtx._utils._columns import Rows, categorical
 from skmedtx.clinical._field import Field
+from skmedtx.clinical._parsing._missing import are_far_codes
 from skmedtx.clinical._schema import NOTE, UNIT
 from skmedtx.harmonize._columns._dates import as_dates
 from skmedtx.harmonize._columns._decoding import CellCounts, Decoded, StatedUnit, decode
 from skmedtx.harmonize._columns._plan import Plan
 from skmedtx.harmonize._events._channels import Readings
+from skmedtx.harmonize._matching._fitted import Fitted
+from skmedtx.harmonize._matching._sketches import Sketch
 from skmedtx.harmonize._matching._stacked import Sources, Stacked
 
 _NO_UNIT = -1
@@ -30,8 +33,9 @@ class _Block(NamedTuple):
 class Output:
     """The fields' values, held as a block for each group of sources that have the same plans."""
 
-    def __init__(self, fields: Mapping[str, Field], stacked: Stacked) -> None:
-        self._fields, self.stacked, self._n_rows = fields, stacked, len(stacked.frame)
+    def __init__(self, fitted: Fitted, stacked: Stacked) -> None:
+        self._fitted, self.fields = fitted, fitted.fields()
+        self.stacked, self._n_rows = stacked, len(stacked.frame)
         self._blocks: dict[str, dict[Sources, _Block]] = defaultdict(dict)  # by field
         self._unit_indexes: dict[str, np.ndarray] = {}  # by field, each row's index among its `units`
         self.units: dict[str, list[str]] = {}  # by field, those that any row states
@@ -60,8 +64,8 @@ class Output:
         for label in sorted(present, key=lambda label: label.endswith(NOTE)):
             plan = plans[label]
             for part in plan.parts:
-                field = self._fields[str(part.field)]
-                decoded = _decode(label, part, field, plan.unit_column, sources, self.stacked)
+                field = self.fields[str(part.field)]
+                decoded = self._decode(label, part, plan.unit_column, sources)
                 if part.missing and 0 in part.missing:
                     self.zeros_removed.add(field.name)
                 if part is plan and any(decoded.counts):
@@ -72,13 +76,25 @@ class Output:
                 for unit, where in decoded.units:
                     self._write_unit(field.name, self.stacked.rows(sources), unit, where)
 
+    def _decode(self, label: str, plan: Plan, unit_label: str | None, sources: Sources) -> Decoded:
+        stacked, fitted, name = self.stacked, self._fitted, str(plan.field)
+        column = stacked.read(label, sources)
+        unit_column = stacked.read(unit_label, sources) if unit_label and stacked.has(unit_label) else None
+        decoded = decode(column, plan, self.fields[name], unit_column)
+        if column.cells is not None:
+            stacked.check_finite(decoded.values, label, sources)
+        # A sketch shows only a field's first column, and `"missing": []` keeps every value.
+        is_sketched = name in fitted.sketches and name in fitted.lone_labels
+        if is_sketched and plan.missing != () and unit_column is None:
+            return _without_far_codes(decoded, fitted.sketches[name])
+        return decoded
+
     def _count(self, label: str, plan: Plan, sources: Sources, total: CellCounts) -> None:
         """Note, for each source, the cells that gave no exact value."""
-        field = self._fields[str(plan.field)]
         for source in sources:
             counts = total
             if len(sources) > 1:
-                counts = _decode(label, plan, field, plan.unit_column, (source,), self.stacked).counts
+                counts = self._decode(label, plan, plan.unit_column, (source,)).counts
             self.counts.setdefault(source, {})[label] = counts
 
     def _write_unit(self, name: str, rows: Rows, unit: str, where: np.ndarray | None) -> None:
@@ -95,8 +111,8 @@ class Output:
 
     def columns(self, with_units: Collection[str]) -> dict[str, np.ndarray | ExtensionArray]:
         """Each field, and then a column of units for each that has any or is among those `with_units`."""
-        columns = {name: self._column(field) for name, field in self._fields.items()}
-        for name, field in self._fields.items():
+        columns = {name: self._column(field) for name, field in self.fields.items()}
+        for name, field in self.fields.items():
             if field.type in ("category", "date"):
                 continue
             if name in self.units:
@@ -139,15 +155,15 @@ def alike_sources(
     return [(tuple(sources), plans_by_source[sources[0]]) for sources in alike.values()]
 
 
-def _decode(
-    label: str, plan: Plan, field: Field, unit_label: str | None, sources: Sources, stacked: Stacked
-) -> Decoded:
-    column = stacked.read(label, sources)
-    unit_column = stacked.read(unit_label, sources) if unit_label and stacked.has(unit_label) else None
-    decoded = decode(column, plan, field, unit_column)
-    if column.cells is not None:
-        stacked.check_finite(decoded.values, label, sources)
-    return decoded
+def _without_far_codes(decoded: Decoded, sketch: Sketch) -> Decoded:
+    """A field that the vocabulary lacks has no range, to stop a 999 that the rows of `fit` didn't have."""
+    if sketch.type != "number" or not sketch.quantiles:
+        return decoded
+    are_codes = are_far_codes(decoded.values, sketch.quantiles[0], sketch.quantiles[-1])
+    if are_codes is None:
+        return decoded
+    counts = decoded.counts._replace(missing=decoded.counts.missing + int(are_codes.sum()))
+    return Decoded(np.where(are_codes, np.nan, decoded.values), decoded.units, counts)
 
 
 def _as_categories(positions: np.ndarray, field: Field) -> pd.Categorical:
