@@ -112,7 +112,7 @@ class Cells(Columns):
 
     @cached_property
     def _counter(self) -> SourceCounter:
-        return SourceCounter(self.sources)
+        return SourceCounter(self.sources.values())
 
     def by_source(self, counts: Mapping[str, np.ndarray]) -> dict[str, dict[str, int]]:
         """Rows of `count`, by column, as plain {source: {column: count}}."""

@@ -1,6 +1,6 @@
 """How every step takes a table in and hands one on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -165,21 +165,26 @@ def source_codes(frame: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
 def source_rows(frame: pd.DataFrame) -> dict[str, Rows]:
     """Each source's row positions: a slice where they are contiguous, which indexes without a copy."""
     codes, names = source_codes(frame)
+    return dict(zip(names, rows_by_code(codes), strict=True))
+
+
+def rows_by_code(codes: np.ndarray) -> Sequence[Rows]:
+    """The positions of the rows with each code, from 0: all as slices, if the codes are in order."""
     ends = np.cumsum(np.bincount(codes)).tolist()
     spans = [slice(start, end) for start, end in pairwise([0, *ends])]
     is_sorted = (codes[1:] >= codes[:-1]).all()
     if is_sorted:
-        return dict(zip(names, spans, strict=True))
-    small_codes = codes.astype(np.min_scalar_type(len(names)))  # numpy sorts these in linear time
+        return spans
+    small_codes = codes.astype(np.min_scalar_type(len(ends)))  # numpy sorts these in linear time
     order = np.argsort(small_codes, kind="stable")
-    return {name: order[span] for name, span in zip(names, spans, strict=True)}
+    return [order[span] for span in spans]
 
 
 class SourceCounter:
     """Counts flagged cells by source, in a time that hardly grows with the number of sources."""
 
-    def __init__(self, rows_by_source: Mapping[str, Rows]) -> None:
-        parts = list(rows_by_source.values())  # as `source_rows` gives them: all slices, or none
+    def __init__(self, parts: Collection[Rows]) -> None:
+        """`parts` are each source's rows, as `rows_by_code` gives them."""
         sizes = [part.stop - part.start if isinstance(part, slice) else len(part) for part in parts]
         scattered = [part for part in parts if not isinstance(part, slice)]
         self._order: Rows = np.concatenate(scattered) if scattered else slice(None)

@@ -46,6 +46,6 @@ def test_a_shared_column_brings_no_values_of_a_source_that_dropped_it(stack):
 def test_flags_are_counted_by_source_alike_for_one_column_and_for_many(rows):
     frame = pd.DataFrame(rows, columns=["source", "x", "y"])
     expected = frame.groupby("source", sort=False).sum().to_numpy().T.tolist()
-    counter, flags = SourceCounter(source_rows(frame)), frame[["x", "y"]].to_numpy().T
+    counter, flags = SourceCounter(source_rows(frame).values()), frame[["x", "y"]].to_numpy().T
     assert counter.count(flags).tolist() == expected
     assert counter.count(flags[:1]).tolist() == expected[:1]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skmedtx._utils._tables import SourceCounter
 from skmedtx.harmonize._columns._profile import Profile, read_profile
 from skmedtx.harmonize._columns._raw import Cell, Column
 from skmedtx.harmonize._columns._source_column import SourceColumn
@@ -33,10 +34,10 @@ class _Habits(NamedTuple):
     quantiles: tuple[float, ...]  # at `_LEVELS`; empty unless it holds measurements
 
 
-def are_plainly_alike(column: SourceColumn, source_of_row: np.ndarray) -> bool:
+def are_plainly_alike(column: SourceColumn, by_source: SourceCounter) -> bool:
     """A quick test, on all of a format's rows at once, that `departing_sources` would find none.
 
-    `source_of_row` numbers the sources. Of two that lie apart, one has the median outside its quartiles.
+    Of two sources that lie apart, one has the median outside its quartiles.
     """
     numbers, values = column.profile.numbers, column.values.data
     if column.values.cells is not None or not numbers.size:
@@ -44,10 +45,8 @@ def are_plainly_alike(column: SourceColumn, source_of_row: np.ndarray) -> bool:
     if len(numbers.values) <= _MOST_CODES:
         return len(numbers.values) <= 2
     median = numbers.median()
-    n_sources = int(source_of_row.max()) + 1
-    sides = (values < median, values == median, values > median)
-    under, at, over = (np.bincount(source_of_row[side], minlength=n_sources) for side in sides)
-    n_cells = under + at + over
+    sides = (values < median, values > median, ~np.isnan(values))
+    under, over, n_cells = (by_source.count(side[None]) for side in sides)
     is_far = np.maximum(under, over) > _UPPER_QUARTILE * n_cells
     return not (n_cells >= ROWS_FOR_EVIDENCE)[is_far].any()
 

@@ -46,8 +46,8 @@ class FormatPlanner:
         for label in self._having:
             self._leave(label, self._settings.stated_otherwise(label, self._having[label]))
         table = self._read(self._sources)
-        source_of_row = self._stacked.source_of_row(self._sources)
-        varied = [column for column in table if not are_plainly_alike(column, source_of_row)]
+        counter = self._stacked.counter(self._sources)
+        varied = [column for column in table if not are_plainly_alike(column, counter)]
         if sum(map(self._leave_by_cells, varied)):
             table = self._read(self._sources)
         shared = match_and_plan(table, self._context)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from skmedtx._utils._columns import Rows
-from skmedtx._utils._tables import SourceCounter, source_rows
+from skmedtx._utils._tables import SourceCounter, rows_by_code, source_rows
 from skmedtx.clinical._schema import SOURCE
 from skmedtx.harmonize._columns._disclosure import with_rare_cells_once
 from skmedtx.harmonize._columns._raw import Column, Reader, check_finite
@@ -35,7 +35,7 @@ class Stacked:
     @cached_property
     def _n_cells(self) -> dict[str, dict[str, int]]:
         labels = [label for label in self.reader.labels if label != SOURCE]
-        counter = SourceCounter(self.rows_by_source)
+        counter = SourceCounter(self.rows_by_source.values())
         counts = np.zeros((len(labels), len(self.rows_by_source)), np.intp)
         for span in self.reader.spans(len(labels)):
             counts[span] = counter.count(self.reader.filled(labels[span]))
@@ -92,12 +92,12 @@ class Stacked:
             flags[self.rows_by_source[source]] = True
         return flags
 
-    def source_of_row(self, sources: Sources) -> np.ndarray:
-        """For each of some sources' rows, its source's position among them."""
+    def counter(self, sources: Sources) -> SourceCounter:
+        """What counts by source, among some sources' rows."""
         positions = np.zeros(len(self.frame), np.intp)
         for position, source in enumerate(sources):
             positions[self.rows_by_source[source]] = position
-        return positions[self.rows(sources)]
+        return SourceCounter(rows_by_code(positions[self.rows(sources)]))
 
     def has(self, label: str) -> bool:
         return label in self.reader.labels
