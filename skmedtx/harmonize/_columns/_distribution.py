@@ -6,6 +6,7 @@ import numpy as np
 
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._parsing._missing import SHORT_CODES, missing_codes
+from skmedtx.clinical._plausibility import UnitCandidate, unit_candidates
 
 _GRID_SIZE = 201  # quantiles, which stand in for any number of rows at a fixed cost
 _GRID = (np.arange(_GRID_SIZE) + 0.5) / _GRID_SIZE
@@ -31,6 +32,7 @@ class Distribution:
         self.size = int(self._ends[-1]) if len(counts) else 0  # the number of rows
         self._grid: np.ndarray | None = None
         self._codes: dict[tuple[float | None, bool], list[float]] = {}
+        self._units: dict[tuple[Field, str | None], tuple[UnitCandidate, ...]] = {}
         self._without: dict[tuple[float, ...], Distribution] = {}
 
     def __iter__(self) -> Iterator[np.ndarray]:
@@ -102,6 +104,12 @@ class Distribution:
         if self._grid is None:
             self._grid = self.quantiles(_GRID)
         return self._grid
+
+    def in_each_unit(self, field: Field, unit: str | None = None) -> tuple[UnitCandidate, ...]:
+        """A field's units in which some values are possible. A stated `unit` is the only one tried."""
+        if (field, unit) not in self._units:
+            self._units[field, unit] = tuple(unit_candidates(self.quantiles(), field, unit))
+        return self._units[field, unit]
 
     def quantile(self, level: float) -> float:
         return float(self.values[self._ends.searchsorted(level * self._ends[-1])])

@@ -10,7 +10,6 @@ from skmedtx.clinical._field import Field
 from skmedtx.clinical._labels._names import HINTED
 from skmedtx.clinical._parsing._answers import means_undetected, yes_or_no
 from skmedtx.clinical._parsing._numbers import EITHER_MARK
-from skmedtx.clinical._plausibility import unit_candidates
 from skmedtx.clinical._units import conversion
 from skmedtx.harmonize._columns._decoding import reads_undetected, suits
 from skmedtx.harmonize._columns._disclosure import FEWEST_ROWS
@@ -211,11 +210,10 @@ def _doubt_label_unit(
     """A doubt if the label's unit makes most values impossible, and no cell or unit column overrides it."""
     if profile.unit or plan.unit_column or not field.range or numbers.size < _ROWS_TO_DOUBT_A_UNIT:
         return None
-    grid = numbers.quantiles()
-    possible_share = sum(stated.possible_share for stated in unit_candidates(grid, field, unit))
+    possible_share = sum(stated.possible_share for stated in numbers.in_each_unit(field, unit))
     if possible_share >= _LEAST_POSSIBLE_SHARE:
         return None
-    others = unit_candidates(grid, field)
+    others = numbers.in_each_unit(field)
     likeliest = max(others, key=lambda other: other.possible_share * other.share, default=None)
     guess = likeliest.units[0] if likeliest else unit
     return Doubt(f"is labelled {unit}, but most of its values are impossible in that unit", "unit", guess)

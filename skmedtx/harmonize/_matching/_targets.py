@@ -31,6 +31,7 @@ class Targets:
         searched = [self.own_fields[name] for name in specs if self.own_fields[name].type != "date"]
         self._searched = tuple(_with_own_names_only(field) for field in searched)
         self._by_concept = {(field.concept, field.variant): field for field in reversed(searched)}
+        self._candidates: dict[tuple[str, bool], list[LabelCandidate]] = {}  # many sources share a label
 
     def of_concept(self, concept: str, variant: str | None = None) -> Field:
         """The user's field for a concept, or else the vocabulary's."""
@@ -43,6 +44,11 @@ class Targets:
 
     def label_candidates(self, text: str, prose: bool = False) -> list[LabelCandidate]:
         """What a label could mean, each with the field that it would fill."""
+        if (text, prose) not in self._candidates:
+            self._candidates[text, prose] = self._find_candidates(text, prose)
+        return list(self._candidates[text, prose])
+
+    def _find_candidates(self, text: str, prose: bool) -> list[LabelCandidate]:
         found = []
         for candidate in label_candidates(text, self._searched, prose):
             field = candidate.field
