@@ -1,4 +1,6 @@
 import pickle
+import warnings
+from types import SimpleNamespace
 
 import joblib
 import numpy as np
@@ -25,6 +27,7 @@ from sklearn.model_selection import (
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
 import skmedtx as mt
@@ -405,3 +408,29 @@ def test_a_near_copy_is_nine_tenths_a_held_out_sources_patients(simulate, n_copi
     groups = np.r_[0:100, 0:n_copied, 100 + n_copied : 300]
     plan = plan_folds(read_cohort(linear(), X, y, groups, None, None), LOSO, groups, None, 0)
     assert ("b" in set(X["source"][plan.folds[0].train])) == is_trained_on
+
+
+@pytest.mark.parametrize("in_workers", [False, True])
+def test_a_warning_of_every_fold_is_given_once(in_workers, monkeypatch):
+    if in_workers:  # real ones take seconds to start
+        monkeypatch.setattr("skmedtx.evaluation._validation._run.os", SimpleNamespace(getpid=lambda: -1))
+
+    def count_rows(X):
+        warnings.warn(f"There are {len(X)} rows in 'ward 7'.", stacklevel=1)
+        warnings.warn(f"There are {len(X)} rows in 'ward 8'.", stacklevel=1)
+        return X
+
+    X, model = np.arange(41.0)[:, None], make_pipeline(FunctionTransformer(count_rows), GaussianNB())
+    with pytest.warns(UserWarning, match="ward") as caught:
+        mt.evaluate(model, X, np.arange(41) % 2, cv=2, alone=None)
+    assert len(caught) == 2
+
+
+def test_prefit_flags_the_rows_whose_outcomes_the_model_learnt():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"age": rng.integers(30, 90, 60), "y": rng.integers(0, 2, 60)})
+    model = mt.make_diagnosis_pipeline().fit(*mt.stack_sources({"a": rows, "b": rows.tail(50)}, "y"))
+    model = mt.add_source(model, "c", rows[["age"]])
+    X, y = mt.stack_sources({"a": rows, "b": rows, "c": rows}, "y")
+    flags = mt.evaluate(model, X, y, cv="prefit").flags
+    assert flags.query("kind == 'seen_rows'")["source"].tolist() == ["a"]

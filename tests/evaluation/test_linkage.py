@@ -7,6 +7,7 @@ import pytest
 import skmedtx as mt
 from skmedtx.evaluation._shared_patients import _linkage as linkage
 from skmedtx.evaluation._shared_patients._blocking import _choose_keys, candidate_pairs
+from skmedtx.evaluation._shared_patients._comparing import _cost_of_two_grids, compare_pairs
 from skmedtx.evaluation._shared_patients._evidence import nearly_recur, new_variance, weight_needed
 from skmedtx.evaluation._shared_patients._records import comparable_values, describe_records
 
@@ -23,7 +24,7 @@ def whole_numbers(n_rows, n_fields, n_values=100, seed=0):
 def compare_row_by_row(first, second):
     rows = np.arange(len(first))
     fields = np.arange(first.shape[1])
-    return linkage._compare(records_of(first, second), rows, rows + len(rows), [0, 1], fields)
+    return compare_pairs(records_of(first, second), rows, rows + len(rows), fields)
 
 
 def n_shared(first, second):
@@ -120,7 +121,7 @@ def test_a_field_that_the_others_nearly_give_is_no_evidence(noise, counts):
 
 def test_agreeing_across_two_grids_is_less_surprising():
     rounding = np.array([[1, 1, 0.5, 0], [1, 0.995, 1, 0]])
-    assert linkage._cost_of_two_grids(rounding) == pytest.approx([0, 0, np.log(1.5), 0])
+    assert _cost_of_two_grids(rounding) == pytest.approx([0, 0, np.log(1.5), 0])
 
 
 @pytest.mark.parametrize(("n_values", "is_coarse"), [(7, True), (8, False)])

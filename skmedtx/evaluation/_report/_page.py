@@ -26,8 +26,10 @@ from skmedtx.evaluation._validation._evaluate import evaluate
 from skmedtx.evaluation._validation._flags._flag import Flag
 from skmedtx.evaluation._validation._flags._scale import scale_flags
 from skmedtx.evaluation._validation._results import Evaluation
+from skmedtx.evaluation._validation._warnings import each_warning_once
 
 
+@each_warning_once()
 def write_report(
     path: str | os.PathLike[str],
     model: BaseEstimator,

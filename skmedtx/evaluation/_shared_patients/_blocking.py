@@ -39,7 +39,8 @@ def candidate_pairs(records: Records) -> tuple[np.ndarray, np.ndarray]:
             left, right = rows[places], rows[places + lag]
             across_sources = records.sources[left] != records.sources[right]
             pairs.append((left * n_rows + right)[across_sources])
-    return np.divmod(pd.unique(np.concatenate(pairs)), n_rows)
+    in_order = np.sort(np.concatenate(pairs))
+    return np.divmod(in_order[np.diff(in_order, prepend=-1) > 0], n_rows)
 
 
 def _hash_fields(

@@ -13,13 +13,16 @@ from skmedtx.clinical._schema import SOURCE
 from skmedtx.evaluation._models import fit_harmonise
 from skmedtx.evaluation._rows import positions_by_code
 from skmedtx.evaluation._shared_patients._blocking import candidate_pairs
-from skmedtx.evaluation._shared_patients._linkage import confirm_copies, confirm_pairs, could_overlap
+from skmedtx.evaluation._shared_patients._copies import confirm_copies
+from skmedtx.evaluation._shared_patients._linkage import confirm_pairs, could_overlap
 from skmedtx.evaluation._shared_patients._records import (
     Records,
     comparable_values,
     describe_records,
     hash_cells,
 )
+
+_ROWS_AT_ONCE = 5000  # that are hashed, so that they stay in the processor's cache
 
 
 def find_shared_patients(X: Any, *, model: Any = None) -> np.ndarray:
@@ -77,7 +80,9 @@ def shared_groups(table: pd.DataFrame, sources: np.ndarray) -> np.ndarray:
 
     # Exact copies within a source are one record, since they would make their own values look common.
     record_of_row, first_rows = _distinct_rows(values, sources)
-    records = describe_records(np.asfortranarray(values[first_rows]), sources[first_rows])
+    if len(first_rows) < len(values):
+        values, sources = values.T[:, first_rows].T, sources[first_rows]
+    records = describe_records(values, sources)
     left, right = _links_between_sources(records)
     copied = _copied_records(records, np.flatnonzero(np.bincount(record_of_row) > 1))
     linked = np.concatenate([left, right, copied])
@@ -94,7 +99,9 @@ def shared_groups(table: pd.DataFrame, sources: np.ndarray) -> np.ndarray:
 
 def _distinct_rows(values: np.ndarray, sources: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A number for each row, which its exact copies in its source share, and each number's first row."""
-    numbers = pd.factorize(hash_cells(values).sum(axis=1) + sources.astype(np.uint64))[0]
+    blocks = np.array_split(values, 1 + len(values) // _ROWS_AT_ONCE)
+    hashes = np.concatenate([hash_cells(block).sum(axis=1) for block in blocks])
+    numbers = pd.factorize(hashes + sources.astype(np.uint64))[0]
     # Numbers are given in order of appearance, so the highest so far rises at each first row.
     highest_so_far = np.maximum.accumulate(numbers)
     return numbers, np.flatnonzero(np.diff(highest_so_far, prepend=-1))

@@ -37,6 +37,7 @@ class Cohort:
     shared: np.ndarray  # the patients, as `find_shared_patients` numbers them
     groups: np.ndarray  # those joined by ids and by the user's groups: rows that no fold may part
     identified: np.ndarray  # `shared`, joined by the ids alone
+    by_id: np.ndarray | None  # the patients by their ids, if any has two rows
     id_columns: dict[str, str]  # the label of the patients' ids, for each source that has them
     leaks: dict[str, str]  # the fields of `table` that are the outcome under another name, and why
 
@@ -95,7 +96,9 @@ def read_cohort(
     identified = shared if by_id is None else join_groups(shared, by_id)
     joined = identified if groups is None else join_groups(identified, group_codes(groups))
     leaks = {} if table is None else find_leaks(table, outcomes.y, labels, sources, source_names, by_id)
-    return Cohort(X, outcomes, sources, source_names, table, shared, joined, identified, id_columns, leaks)
+    return Cohort(
+        X, outcomes, sources, source_names, table, shared, joined, identified, by_id, id_columns, leaks
+    )
 
 
 def _features(model: BaseEstimator, X: pd.DataFrame, bookkeeping: list[str]) -> pd.DataFrame:

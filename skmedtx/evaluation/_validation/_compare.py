@@ -21,8 +21,10 @@ from skmedtx.evaluation._validation._metrics import estimate_all
 from skmedtx.evaluation._validation._results import Comparison, Evaluation
 from skmedtx.evaluation._validation._run import Contender, OutOfFold, Seconds, check_gives_risks, run_folds
 from skmedtx.evaluation._validation._scoring import ScoringOptions, score
+from skmedtx.evaluation._validation._warnings import each_warning_once
 
 
+@each_warning_once()
 def compare(
     classifiers: Mapping[str, BaseEstimator] | Iterable[BaseEstimator],
     X: Any,

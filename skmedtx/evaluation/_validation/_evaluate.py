@@ -11,6 +11,7 @@ from skmedtx.evaluation._validation._alone import ALONE_CHOICES
 from skmedtx.evaluation._validation._cohort import as_input, read_cohort
 from skmedtx.evaluation._validation._elsewhere import for_these_rows
 from skmedtx.evaluation._validation._flags._data import data_flags
+from skmedtx.evaluation._validation._flags._seen import seen_flags
 from skmedtx.evaluation._validation._folds import (
     LEAVE_ONE_OUT,
     is_prefit,
@@ -21,8 +22,10 @@ from skmedtx.evaluation._validation._folds import (
 from skmedtx.evaluation._validation._results import Evaluation
 from skmedtx.evaluation._validation._run import Contender, check_gives_risks, run_fitted, run_folds
 from skmedtx.evaluation._validation._scoring import ScoringOptions, score
+from skmedtx.evaluation._validation._warnings import each_warning_once
 
 
+@each_warning_once()
 def evaluate(
     model: BaseEstimator,
     X: Any,
@@ -109,7 +112,8 @@ def evaluate(
         check_is_fitted(model)
         cohort = read_cohort(model, X, y, groups, pos_label, timeline, as_fitted=True)
         plan, run = plan_prefit(cohort), run_fitted(model, cohort)
-        return score(cohort, plan, run, data_flags(cohort, plan), options, with_baselines=False)
+        flags = [*seen_flags(model, cohort), *data_flags(cohort, plan)]
+        return score(cohort, plan, run, flags, options, with_baselines=False)
 
     model = for_these_rows(model, X)
     cohort = read_cohort(model, X, y, groups, pos_label, timeline)

@@ -1,11 +1,12 @@
 """Fitting models on the folds, with each fold harmonised once."""
 
+import os
 import time
 import warnings
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple, Self
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Self
 
 import joblib
 import numpy as np
@@ -21,6 +22,7 @@ from skmedtx.evaluation._validation._alone import risks_alone
 from skmedtx.evaluation._validation._cohort import Cohort
 from skmedtx.evaluation._validation._fold_data import FoldData, TrainingRows, fit_copy, predict_risks
 from skmedtx.evaluation._validation._folds import FoldPlan
+from skmedtx.evaluation._validation._warnings import warn_again, with_its_warnings
 from skmedtx.features._leaks._filter import OutcomeLeakFilter
 
 # A shorter run shows no progress bar.
@@ -101,11 +103,16 @@ def run_folds(
     progress: bool,
 ) -> dict[str, OutOfFold]:
     """Each contender's out-of-fold risks, in the order of the cohort's classes."""
-    jobs = (delayed(_run_fold)(contenders, fold, alone) for fold in _fold_data(cohort, plan))
-    running = _in_parallel(jobs, n_jobs)
-    by_fold = list(
-        tqdm(running, "Folds", len(plan.folds), leave=False, disable=not progress, delay=_QUIET_SECONDS)
+    job = partial(with_its_warnings, os.getpid(), _run_fold)
+    running = _in_parallel(
+        (delayed(job)(contenders, fold, alone) for fold in _fold_data(cohort, plan)), n_jobs
     )
+    by_fold = []
+    for results, raised in tqdm(
+        running, "Folds", len(plan.folds), leave=False, disable=not progress, delay=_QUIET_SECONDS
+    ):
+        by_fold.append(results)
+        warn_again(raised)
     return {name: _gather([results[name] for results in by_fold], cohort, plan) for name in contenders}
 
 
@@ -134,7 +141,7 @@ def _fold_data(cohort: Cohort, plan: FoldPlan) -> Iterator[FoldData]:
         yield FoldData(number, train, X_test, test_sources, unseen, cohort.outcomes.classes)
 
 
-def _in_parallel(jobs: Iterable[object], n_jobs: int | None) -> Iterable[dict[str, _FoldResult]]:
+def _in_parallel(jobs: Iterable[object], n_jobs: int | None) -> Iterable[Any]:
     """The jobs' results in order: one at a time, unless the backend can't do that, as Dask's can't."""
     backend, _ = joblib.parallel.get_active_backend()
     return Parallel(n_jobs, return_as="generator" if backend.supports_return_generator else "list")(jobs)

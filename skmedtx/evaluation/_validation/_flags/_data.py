@@ -7,7 +7,6 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from skmedtx._utils._folds import if_any_repeat
 from skmedtx._utils._tables import PATIENT
 from skmedtx.evaluation._validation._cohort import Cohort
 from skmedtx.evaluation._validation._flags._fields import field_flags
@@ -30,7 +29,7 @@ def data_flags(cohort: Cohort, plan: FoldPlan) -> list[Flag]:
     flags = [*_untested_rows(cohort, plan), *_repeated_ids(cohort, plan), *_repeated_patients(cohort, plan)]
     if cohort.table is not None:
         sources = cohort.rows_by_source()
-        flags += scale_flags(cohort.table, sources, if_any_repeat(cohort.identified))
+        flags += scale_flags(cohort.table, sources, cohort.by_id)
         flags += field_flags(cohort.table, sources, cohort.outcomes)
     return flags
 

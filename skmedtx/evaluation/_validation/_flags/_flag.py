@@ -15,6 +15,7 @@ FlagKind = Literal[
     "repeated_patients",
     "repeated_rows",
     "reversed_outcome",
+    "seen_rows",
     "shared_patients",
     "worse_than_event_rate",
 ]
