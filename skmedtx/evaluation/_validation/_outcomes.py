@@ -15,7 +15,7 @@ _PLAIN_EVENTS = ("yes", "y", "true", "positive", "pos", "present", "1")
 # An error names no more classes than this.
 MOST_CLASSES_NAMED = 10
 # A warning points past its own function, `read_outcomes`, `read_cohort` and `evaluate`, at the user's line.
-_USERS_FRAME = 5
+_USERS_FRAME = 6
 
 
 @dataclass(frozen=True)

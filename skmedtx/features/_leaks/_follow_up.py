@@ -10,7 +10,7 @@ from skmedtx.features._leaks._names import OutcomeName
 
 # Each pattern is matched against a label's words, in lower case and joined by spaces.
 _TIME = "(?:time|days?|weeks?|wks|months?|mos|years?|yrs?|hours?|hrs|date|length|len|duration)"
-_FOLLOW_UP = "(?:follow ?up|fu|fup|f u|fol|observation|obs|person|at risk|surv|survival|censor(?:ed|ing)?)"
+_FOLLOW_UP = "(?:follow ?up|fu|fup|f u|observation|obs|person|at risk|surv|survival|censor(?:ed|ing)?)"
 _ENDPOINT = "(?:os|pfs|dfs|rfs|efs|dss|death|died|event|outcome)"
 _SPAN = f"(?:{_FOLLOW_UP}|{_ENDPOINT}|last (?:contact|seen|follow ?up))"
 _KIND = "(?:(?:overall|total|\\w+ free) )?"
@@ -18,7 +18,7 @@ _LINK = "(?:(?:to|2|until|till|of|in|at|from \\w+ to) ?)?"
 _UNIT = f"(?: (?:in )?{_TIME})?"
 _NAMES_A_SPAN = re.compile(f"{_KIND}(?:{_TIME} ?{_LINK}{_SPAN}|{_SPAN} ?{_TIME}){_UNIT}")
 # These may be a span, or else the hour of a visit or the length of a test.
-_MAY_BE_A_SPAN = re.compile(f"{_KIND}(?:(?:[dt] )?time|tte|t?stop|pfs|dfs|rfs|{_FOLLOW_UP}){_UNIT}")
+_MAY_BE_A_SPAN = re.compile(f"{_KIND}(?:(?:[a-z] ?)?time|tte|t?stop|pfs|dfs|rfs|{_FOLLOW_UP}){_UNIT}")
 _TIME_TO = re.compile(f"{_TIME} ?(?:to|2|until|till) ?(.+)|time ?(\\w+)")
 
 # How far the AUC must be from 0.5, and by how many standard errors.
