@@ -1,4 +1,4 @@
-"""Finding each item's unit with the converter's own search, and converting its readings."""
+"""What the converter learns of its sources' items, and converting their readings by it."""
 
 import warnings
 from collections import ChainMap
@@ -8,37 +8,32 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from skmedtx._utils._columns import Rows
 from skmedtx._utils._harmonised import unique_name
 from skmedtx._utils._record import FieldRecords
 from skmedtx._utils._tables import source_rows
 from skmedtx.clinical._field import Field
-from skmedtx.exceptions import AmbiguousDataError, DataWarning, SkmedtxWarning
+from skmedtx.exceptions import AmbiguousDataError, DataWarning
 from skmedtx.harmonize._doubts import Policy, add_source_hint, doubt_error, warn_of_doubts
 from skmedtx.harmonize._events._channels import Channel, Readings, is_item_key, with_readings
-from skmedtx.harmonize._events._unit_sample import item_samples
-from skmedtx.harmonize._events._unit_table import unit_table
+from skmedtx.harmonize._events._unit_census import describe_items
+from skmedtx.harmonize._events._unit_search import ReportRow, item_on_basis, search_items
 from skmedtx.harmonize._matching._formats import find_formats, inherited_format
 from skmedtx.harmonize._overrides import by_source, for_source
-from skmedtx.harmonize._units._bases import Bases, Use, basis_of, on_basis
+from skmedtx.harmonize._units._bases import Bases, Use
 from skmedtx.harmonize._units._drift import FEWEST_IN_A_BATCH, check_batch
 from skmedtx.harmonize._units._given import read_units
 from skmedtx.harmonize._units._plan import SourceFacts
 from skmedtx.harmonize._units._records import (
     AS_IT_IS,
-    Finding,
     PlainUnit,
     Plan,
     SourceCensus,
     from_plain,
-    to_plain,
 )
-from skmedtx.harmonize._units._report import report_row
 
 Units = dict[str, dict[str, PlainUnit]]  # by source, and then by an item's key
-ReportRow = dict[str, Any]
 
 _STEP = "SimilarityUnitConverter"
 
@@ -88,40 +83,14 @@ class ItemUnits:
         adding: bool,
     ) -> Self:
         """With the units of more sources. `table` has their rows' own fields, already converted."""
-        channels, counts = readings.channels, readings.counts()
         codes = _numeric_codes(readings, fields)
         if not codes:
             return self
-        codes.sort(key=lambda code: (-counts[code], channels[code].key))
-        sample = unit_table(readings, codes, table, fields)
-        given: Units = {}
-        for (layer, name), code in sample.codes.items():
-            if channels[code].unit is None and self._given(channels[code]) is not None:
-                given.setdefault(layer, {})[name] = self._given(channels[code])
-        search = clone(converter).set_params(schema=None, units=given, review=None, on_ambiguous="missing")
-        with warnings.catch_warnings(action="ignore", category=SkmedtxWarning):  # they would name the layers
-            search.fit(sample.frame)
-
-        found: dict[Channel, PlainUnit] = {}
-        rows: dict[Channel, ReportRow] = {}
-        for row in search.report().to_dict("records"):
-            if (row["source"], row["field"]) in sample.codes:  # else it is the table's own age
-                code = sample.codes[row["source"], row["field"]]
-                channel = channels[code]
-                found[channel] = search.units_[row["source"]].get(row["field"])
-                finding = _on_basis(channel, channel.unit or found[channel], converter._learnt.bases)
-                if finding is not None:
-                    found[channel] = to_plain(finding.unit)
-                    row = vars(report_row(channel.source, fields[row["field"]].field, finding, 0))
-                reason = f"{channel.key}: {row['reason']}"
-                rows[channel] = row | {
-                    "source": channel.source,
-                    "reason": reason,
-                    "n_values": int(counts[code]),
-                }
+        given = {code: self._given(readings.channels[code]) for code in codes}
+        found, rows = search_items(converter, readings, given, table, fields)
         censuses = dict(self.censuses)
-        for source, _, own in item_samples(readings, codes, source_rows(table)):
-            described = own.census().items()
+        for source, _, own in describe_items(readings, codes, source_rows(table)):
+            described = own.census.items()
             censuses[source] = {
                 name: each for name, each in described if each.n_described >= FEWEST_IN_A_BATCH
             }
@@ -133,7 +102,7 @@ class ItemUnits:
         """Raise if some source's readings have changed a unit, as for a column."""
         if readings is None or len(readings.lists.offsets) <= FEWEST_IN_A_BATCH:
             return
-        for source, channels, batch in item_samples(readings, _numeric_codes(readings, fields), rows):
+        for source, channels, batch in describe_items(readings, _numeric_codes(readings, fields), rows):
             trained, units = self.censuses.get(source, {}), self.inferred.get(source)
             if units is None:
                 peers = self._format_of([channel.key for channel in channels.values()])
@@ -228,7 +197,7 @@ class ItemUnits:
             number, source = _number(channel, fields), channel.source
             if number is None:
                 continue
-            finding = _on_basis(channel, channel.unit, bases)
+            finding = item_on_basis(channel, channel.unit, bases)
             is_known = finding.unit if finding else channel.unit
             if not is_known and channel.key in self.kept_apart.get(source, ()):
                 channels[code] = channel._replace(field=self.kept_apart[source][channel.key])
@@ -269,13 +238,6 @@ def _number(channel: Channel, fields: FieldRecords) -> Field | None:
     """The channel's field, if that is a number."""
     record = fields.get(channel.field or "")
     return record.field if record and record.field.type == "number" else None
-
-
-def _on_basis(channel: Channel, unit: PlainUnit, bases: Bases) -> Finding | None:
-    """What the unit of a channel is, if it names no basis in a field where others do."""
-    if channel.field in bases and isinstance(unit, str) and not basis_of(unit):
-        return on_basis(unit, channel.source, bases[channel.field])
-    return None
 
 
 def _numeric_codes(readings: Readings, fields: FieldRecords) -> list[int]:

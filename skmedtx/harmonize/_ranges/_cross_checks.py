@@ -34,6 +34,7 @@ class CrossChecks:
 
     def __init__(self, cells: Cells, records: FieldRecords, exempt: Collection[str]) -> None:
         self._cells = cells
+        self._columns: dict[str, np.ndarray] = {}  # those that were read
         fields = {name: record.field for name, record in records.items()}
         self._fields = {name: field for name, field in fields.items() if field.concept and name not in exempt}
         self._name_of = {field.concept: name for name, field in self._fields.items() if not field.variant}
@@ -125,7 +126,9 @@ class CrossChecks:
         return terms
 
     def _read(self, name: str, rows: Rows) -> np.ndarray:
-        return self._cells.floats([name])[0][rows]
+        if name not in self._columns:
+            self._columns[name] = self._cells.floats([name])[0]
+        return self._columns[name][rows]
 
     def _rows(self, sources: list[str]) -> Rows:
         if len(sources) == len(self._cells.sources):

@@ -1,7 +1,6 @@
 """Describing a source's columns in brief, from a sample of its rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ _USUAL_DECIMALS = -3  # the third most of those, since 5.0 shows too few and a f
 _POWERS_OF_TEN = 10.0 ** np.arange(5)  # a value that is whole under none of these was never rounded
 _FLOAT32_ERROR = 2e-7  # relative
 
-_FEWEST_AT_AN_END, _MOST_AT_AN_END = 50, 200  # values
+_FEWEST_AT_AN_END = 50  # values
 _ENDS_IN_A_COLUMN = 3  # a column must be this many times as long as an end of it
 _SHARE_AT_AN_END = 0.1
 
@@ -30,38 +29,41 @@ class Counts(NamedTuple):
     n_unstated: int
 
 
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """Some of one source's rows, in their order."""
+class Description(NamedTuple):
+    """One source's columns in brief."""
 
-    counts: Mapping[str, Counts]  # by column
-    values: np.ndarray  # with a row for each column, of the values that its `Census` describes
+    census: SourceCensus
+    ends: list[SourceCensus]  # of their first values and their last, if some could be in two units
 
-    def census(self) -> dict[str, Census]:
-        """Each column in brief."""
-        ordered, sizes = _in_order(self.values)
-        quantiles = _at_levels(ordered, sizes, LEVELS)
-        decimals = _usual_decimals(_at_levels(ordered, sizes, _DECIMAL_LEVELS))
-        described = zip(self.counts.items(), quantiles, sizes.tolist(), decimals.tolist(), strict=True)
-        return {column: Census(*counts, *summary) for (column, counts), *summary in described}
 
-    def unlike_ends(self) -> list[SourceCensus]:
-        """The columns' first values and their last, if some could be in two units. Otherwise none."""
-        if self.values.shape[1] < _ENDS_IN_A_COLUMN * _FEWEST_AT_AN_END:
-            return []
-        ends = _ends(self.values)
-        first, last = (_at_levels(*_in_order(end), LEVELS[MEDIAN]) for end in ends)
-        smaller = np.minimum(first, last)
-        if not ((smaller > 0) & (np.maximum(first, last) >= LEAST_FACTOR * smaller)).any():
-            return []
-        return [Sample(self.counts, end).census() for end in ends]
+def describe(counts: Mapping[str, Counts], sample: np.ndarray) -> Description:
+    """`sample` has a row for each column: some of the values that its `Census` describes, in their order."""
+    return Description(_census(counts, sample), [_census(counts, end) for end in _unlike_ends(sample)])
+
+
+def _census(counts: Mapping[str, Counts], sample: np.ndarray) -> SourceCensus:
+    ordered, sizes = _in_order(sample)
+    quantiles = _at_levels(ordered, sizes, LEVELS)
+    decimals = _usual_decimals(_at_levels(ordered, sizes, _DECIMAL_LEVELS.ravel()))
+    described = zip(counts.items(), quantiles, sizes.tolist(), decimals.tolist(), strict=True)
+    return {column: Census(*own, *summary) for (column, own), *summary in described}
+
+
+def _unlike_ends(sample: np.ndarray) -> list[np.ndarray]:
+    """The columns' two ends, if the medians of some column's are far apart. Otherwise none."""
+    if sample.shape[1] < _ENDS_IN_A_COLUMN * _FEWEST_AT_AN_END:
+        return []
+    ends = _ends(sample)
+    medians = _at_levels(*_in_order(np.concatenate(ends)), LEVELS[[MEDIAN]])
+    smaller, larger = np.sort(medians.reshape(len(ends), -1), axis=0)
+    return ends if ((smaller > 0) & (larger >= LEAST_FACTOR * smaller)).any() else []
 
 
 def _ends(values: np.ndarray) -> list[np.ndarray]:
     """Each column's first and last values that are not missing, padded with NaN. A short one has none."""
     has_value = ~np.isnan(values)
-    sizes = np.count_nonzero(has_value, axis=1)[:, None]
-    lengths = (_SHARE_AT_AN_END * sizes).clip(_FEWEST_AT_AN_END, _MOST_AT_AN_END)
+    sizes = has_value.sum(axis=1, keepdims=True)
+    lengths = np.maximum(_SHARE_AT_AN_END * sizes, _FEWEST_AT_AN_END)
     steps = np.arange(int(lengths.max(initial=_FEWEST_AT_AN_END)))
     is_at_end = (steps < lengths) & (sizes >= _ENDS_IN_A_COLUMN * lengths)
     packed = np.append(values[has_value], np.nan)  # the columns end to end, and then the padding
@@ -71,17 +73,17 @@ def _ends(values: np.ndarray) -> list[np.ndarray]:
 
 def _in_order(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column sorted, with its missing values last; and how many others it has."""
-    return np.sort(values, axis=1), np.count_nonzero(~np.isnan(values), axis=1)
+    return np.sort(values, axis=1), (~np.isnan(values)).sum(axis=1)
 
 
 def _at_levels(ordered: np.ndarray, sizes: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """Each column's quantiles, in the shape of `levels`."""
-    positions = np.multiply.outer(levels, sizes).astype(np.intp)
-    return np.moveaxis(ordered[np.arange(len(sizes)), positions], -1, 0)
+    """A row of quantiles for each column."""
+    positions = (sizes[:, None] * levels).astype(np.intp)
+    return ordered[np.arange(len(sizes))[:, None], positions]
 
 
 def _usual_decimals(values: np.ndarray) -> np.ndarray:
-    """To how many decimals the values along the last axis are written."""
+    """To how many decimals each column is written, given its values at `_DECIMAL_LEVELS`."""
     shifted = np.multiply.outer(_POWERS_OF_TEN, np.abs(values))
-    has_more = np.abs(shifted - np.rint(shifted)) > _FLOAT32_ERROR * shifted
-    return np.sort(has_more.sum(axis=0), axis=-1)[..., _USUAL_DECIMALS]
+    decimals = (np.abs(shifted - np.rint(shifted)) > _FLOAT32_ERROR * shifted).sum(axis=0)
+    return np.sort(decimals.reshape(-1, *_DECIMAL_LEVELS.shape))[..., _USUAL_DECIMALS]

@@ -143,7 +143,8 @@ class SimilarityUnitConverter(
         record = TableRecord.of(frame)
         fields = describe_columns(self, frame, self.schema)
         table = MatchedTable(self, frame, fields)
-        censuses = {source: table.sample(source).census() for source in table.rows}
+        described = {source: table.describe(source) for source in table.rows}
+        censuses = {source: own.census for source, own in described.items()}
         units = reviewed_units(
             by_source(self.units, "units"), self.review, known_sources(frame, censuses), fields
         )
@@ -152,7 +153,7 @@ class SimilarityUnitConverter(
         policy = doubt_policy(self.on_ambiguous, self.schema is not None or record.has_schema)
         settings = Settings(self.snap, self.n_samples, self.n_neighbors, keeps_doubts=policy == "keep")
 
-        survey = survey_sources(table, censuses, _facts(censuses, given), settings)
+        survey = survey_sources(table, described, _facts(censuses, given), settings)
         bases = find_bases(censuses, given, items.uses(readings), table.fields)
         censuses, findings = settle_bases(censuses, survey.findings, bases, record)
         survey = replace(survey, findings=findings)
@@ -188,9 +189,10 @@ class SimilarityUnitConverter(
             if source in self.units_:
                 raise ValueError(f"The model already has a source {source!r}. Give the new one another name.")
             given[source] = {**given.get(source, {}), **read_units(own, source, table.fields, labels={})}
-        censuses = {source: table.sample(source).census() for source in table.rows}
+        described = {source: table.describe(source) for source in table.rows}
+        censuses = {source: own.census for source, own in described.items()}
         facts = _facts(censuses, given, learnt.replaced)
-        findings = survey_sources(table, censuses, facts, learnt.settings, learnt.survey).findings
+        findings = survey_sources(table, described, facts, learnt.settings, learnt.survey).findings
 
         items = self._items.with_given(stated)
         added = find_bases(censuses, given, items.uses(Readings.of(self, X)), table.fields)

@@ -13,7 +13,7 @@ from skmedtx.clinical._field import Field
 from skmedtx.clinical._plausibility import UsualUnit, is_common, is_real_median, usual_units
 from skmedtx.clinical._units import Conversion, conversion
 from skmedtx.harmonize._quantiles import MEDIAN, USUAL_FACTORS, matching_factors
-from skmedtx.harmonize._units._census import LEAST_FACTOR, Sample
+from skmedtx.harmonize._units._census import LEAST_FACTOR, Description
 from skmedtx.harmonize._units._context import CONTRADICTED
 from skmedtx.harmonize._units._records import GIVEN, Finding, PlainUnit, SourceCensus, to_plain
 from skmedtx.harmonize._units._relations import relations
@@ -34,13 +34,13 @@ Units = Mapping[str, PlainUnit]  # by column
 
 
 def check_batch(
-    source: str, batch: Sample, trained: SourceCensus, units: Units, fields: Mapping[str, Field]
+    source: str, batch: Description, trained: SourceCensus, units: Units, fields: Mapping[str, Field]
 ) -> None:
     """Raise if a column of one source's batch, or of its first or last rows, has changed its unit."""
     changes: dict[str, str] = {}
-    for end in batch.unlike_ends():
+    for end in batch.ends:
         changes |= _Drift(trained, end, units, fields).changes(may_be_sorted=True)
-    changes |= _Drift(trained, batch.census(), units, fields).changes()
+    changes |= _Drift(trained, batch.census, units, fields).changes()
     if changes:
         raise ValueError(
             f"These rows of source {source!r} seem to be in a new unit since fit: "

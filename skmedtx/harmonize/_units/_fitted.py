@@ -100,7 +100,7 @@ class Learnt:
                 given = for_source(self.given, source)
                 trained = {column: own for column, own in trained.items() if column not in given}
             learnt = self.units_of(source, units, table.record)
-            check_batch(source, table.sample(source), trained, learnt, table.fields)
+            check_batch(source, table.describe(source), trained, learnt, table.fields)
 
     def convert(self, table: MatchedTable, units: Units, may_raise: bool) -> dict[str, dict[str, str]]:
         """Convert every source's rows. Gives, by source, the units that were not their fields' own."""
@@ -156,8 +156,8 @@ class Learnt:
         unknown = [column for column in columns if table.n_unstated(source, column) >= fewest]
         if not unknown:
             return
-        censuses = {source: table.sample(source).census()}
-        survey = survey_sources(table, censuses, {source: self.facts(source)}, self.settings, self.survey)
+        described = {source: table.describe(source)}
+        survey = survey_sources(table, described, {source: self.facts(source)}, self.settings, self.survey)
         findings = survey.findings[source]
         likeliest = {name: to_plain(findings[name].unit or findings[name].candidates[0]) for name in unknown}
         stated = self.plain_given()

@@ -114,6 +114,8 @@ def _weigh_systems(
 ) -> dict[str, Odds]:
     """A source whose other columns are all metric, or all imperial, is likely to keep to that."""
     members = {column: odds[column] for column in odds if _uses_both(questions[column].field, systems)}
+    if len(members) < 2:
+        return {}
     sides = {column: systems.side_of(unit) for column, unit in _settled_units(members).items()}
     updated = {}
     for column, own in members.items():
@@ -142,8 +144,10 @@ def _weigh_custom(
     concepts = {column: str(question.field.concept) for column, question in questions.items()}
     members = {column: odds[column] for column, concept in concepts.items() if concept in custom}
     witnesses = {name for name, unit in _settled_units(members).items() if unit == custom[concepts[name]]}
+    if not witnesses:
+        return {}
     updated = {}
-    for column, own in members.items() if witnesses else ():
+    for column, own in members.items():
         if column not in witnesses:
             unit = custom[concepts[column]]
             gains = [1 / each.share if each.unit == unit else 1 for each in own.candidates]
@@ -159,6 +163,8 @@ def _weigh_panels(questions: Mapping[str, Question], odds: Mapping[str, Odds]) -
         if field.units.get(unit, 1) < _RARE_SHARE:
             witness_of[field.group, unit] = column
 
+    if not witness_of:
+        return {}
     updated = {}
     for column, own in odds.items():
         panel = questions[column].field.group

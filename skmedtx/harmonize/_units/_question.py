@@ -54,6 +54,5 @@ class Odds:
         if self.is_contradicted:
             return None
         (best, probability), *rivals = self.ranked
-        if all(probability >= margin * rival_probability for _, rival_probability in rivals):
-            return best
-        return None
+        runner_up = rivals[0][1] if rivals else 0.0
+        return best if probability >= margin * runner_up else None

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from skmedtx._utils._record import TableRecord
+from skmedtx.harmonize._units._census import Description
 from skmedtx.harmonize._units._drift import changes_part_way
 from skmedtx.harmonize._units._formats import FormatColumn, alike_sources, reconcile
 from skmedtx.harmonize._units._plan import SourceFacts
@@ -25,12 +26,13 @@ class Survey:
 
 def survey_sources(
     table: MatchedTable,
-    censuses: Mapping[str, SourceCensus],
+    described: Mapping[str, Description],
     facts: Mapping[str, SourceFacts],
     settings: Settings,
     earlier: Survey | None = None,
 ) -> Survey:
     """Search the table's sources. `earlier` is the survey of `fit`, if these are added to it."""
+    censuses = {source: own.census for source, own in described.items()}
     cohorts = _cohorts(table, censuses, facts, together=settings.snap and earlier is None)
     search = UnitSearch(
         table.fields,
@@ -61,7 +63,7 @@ def survey_sources(
                     finding = reconcile(finding, census, theirs, table.fields[column])
                 findings[source][column] = finding
     for source, own in findings.items():
-        own |= changes_part_way(table.sample(source).unlike_ends(), own, table.fields)
+        own |= changes_part_way(described[source].ends, own, table.fields)
     return Survey({source: findings[source] for source in censuses}, formats, search.quantiles())
 
 

@@ -19,7 +19,7 @@ from skmedtx.clinical._schema import SOURCE, UNIT
 from skmedtx.clinical._units import conversion, standard_unit
 from skmedtx.harmonize._columns._distribution import Distribution
 from skmedtx.harmonize._units._bases import basis_of
-from skmedtx.harmonize._units._census import SAMPLED_ROWS, Counts, Sample
+from skmedtx.harmonize._units._census import SAMPLED_ROWS, Counts, Description, describe
 from skmedtx.harmonize._units._records import ColumnNumbers, PlainUnit, Plan, SourceNumbers
 from skmedtx.harmonize._units._similarity import evenly
 
@@ -87,8 +87,8 @@ class MatchedTable:
     def n_rows(self, source: str) -> int:
         return len(self._positions[self.rows[source]])
 
-    def sample(self, source: str) -> Sample:
-        """Some of the source's rows, for each of its numbers."""
+    def describe(self, source: str) -> Description:
+        """The source's numbers in brief, from some of its rows."""
         rows, columns = self.rows[source], self._n_values[source]
         own = self._positions[rows]
         sampled = rows if len(own) <= SAMPLED_ROWS else own[evenly(len(own), SAMPLED_ROWS)]
@@ -100,7 +100,7 @@ class MatchedTable:
             values[position] = (
                 self._values[column][sampled] if has_sole_unit else self._unstated(column, sampled)
             )
-        return Sample(counts, values)
+        return describe(counts, values)
 
     def read_cohorts(self, cohorts: Mapping[str, Sequence[str]]) -> dict[str, SourceNumbers]:
         """The numbers of each group of sources, and a sample of its rows."""

@@ -1,4 +1,4 @@
-"""Each source's items as a sample of columns, for the converter's check that no unit has changed."""
+"""Each source's items described as columns are, for the converter's check that no unit has changed."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -8,7 +8,7 @@ import numpy as np
 from skmedtx._utils._columns import Rows
 from skmedtx.harmonize._events._channels import Channel, Readings
 from skmedtx.harmonize._events._sampling import sample_positions, sampled_values
-from skmedtx.harmonize._units._census import SAMPLED_ROWS, Counts, Sample
+from skmedtx.harmonize._units._census import SAMPLED_ROWS, Counts, Description, describe
 from skmedtx.harmonize._units._drift import FEWEST_IN_A_BATCH
 from skmedtx.harmonize._units._similarity import evenly
 
@@ -18,10 +18,10 @@ def column_name(channel: Channel) -> str:
     return f"{channel.key} in {channel.unit}" if channel.unit else channel.key
 
 
-def item_samples(
+def describe_items(
     readings: Readings, codes: list[int], rows_by_source: Mapping[str, Rows]
-) -> Iterator[tuple[str, dict[str, Channel], Sample]]:
-    """Each source that has enough rows, with its channels by name and their sample.
+) -> Iterator[tuple[str, dict[str, Channel], Description]]:
+    """Each source that has enough rows, with its channels by name, in brief.
 
     A row gives its first reading alone, so that one ill patient's many readings never pass for a cohort.
     """
@@ -44,4 +44,4 @@ def item_samples(
             name: Counts({channel.unit: size}, 0) if channel.unit else Counts({}, size)
             for (name, channel), size in zip(channels.items(), sizes, strict=True)
         }
-        yield source, channels, Sample(counts, values)
+        yield source, channels, describe(counts, values)
