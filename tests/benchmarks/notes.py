@@ -10,6 +10,7 @@ import spacy
 
 from skmedtx import NoteParser
 from tests.benchmarks.timing import seconds
+from tests.text.ward_notes import agrees, print_scores
 
 
 def records(path):
@@ -24,35 +25,15 @@ def judged(notes, schema):
             value = table.at[position, field]
             if pd.isna(value):
                 outcome = "right" if gold is False else "missed"
-            elif isinstance(gold, bool | str):
-                outcome = "right" if value == gold else "wrong"
             else:
-                slack = 0.2 if field == "temperature" else 0.02 * abs(gold)
-                outcome = "right" if abs(value - gold) <= slack + 1e-9 else "wrong"
+                outcome = "right" if agrees(field, value, gold) else "wrong"
             yield {"outcome": outcome, "present": gold is True}
 
 
-def agrees(field, value, gold):
-    if pd.isna(value) or gold is None:
-        return pd.isna(value) and gold is None
-    if isinstance(gold, str):
-        return value == gold
-    return abs(value - gold) <= (0.2 if field == "temperature" else 0.02 * abs(gold)) + 1e-9
-
-
 def ward_figures(data):
-    """Precision and recall where the gold is complete. It lists each acceptable value, None too."""
-    notes, schema = records(data / "ward_notes.jsonl"), json.loads((data / "ward_schema.json").read_text())
-    table = NoteParser(schema, progress=False).fit_transform([note["text"] for note in notes])
-    cells = []
-    for note, row in zip(notes, table.to_dict("records"), strict=True):
-        for field, value in row.items():
-            allowed = note["gold"].get(field, [None])
-            right = any(agrees(field, value, gold) for gold in allowed)
-            cells.append((schema[field]["type"], pd.notna(value), None not in allowed, right))
-    for kind, own in pd.DataFrame(cells, columns=["kind", "given", "wanted", "right"]).groupby("kind"):
-        precision, recall = own["right"][own["given"]].mean(), own["right"][own["wanted"]].mean()
-        print(f"Ward notes (developed on), {kind}: precision {precision:.3f}, recall {recall:.3f}")
+    notes = [(note["text"], note["gold"]) for note in records(data / "ward_notes.jsonl")]
+    parser = NoteParser(json.loads((data / "ward_schema.json").read_text()))
+    print_scores("Ward notes (developed on)", parser, notes)
 
 
 def main():

@@ -1,12 +1,18 @@
-"""The invented ward notes and their gold. Run it to print NoteParser's precision, recall and misses."""
+"""The invented ward notes, and the one scorer of notes with complete labels.
+
+The notes were written and labelled by a model. Each follows a line that opens with ``===``, and its labels
+follow ``-->``: ``+fever`` is present, ``-fever`` is denied and ``sodium=131|134`` lists the acceptable
+values. With ``?``, a missing value is right too. A value for any other field is wrong.
+"""
 
 import re
-from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 
-from skmedtx import NoteParser
+TEST_NOTES = Path(__file__).with_suffix(".txt")
+TOLERANCE = 0.02
+TOLERANCE_IN_DEGREES = 0.2
 
 UNITS = {
     "age": "year",
@@ -40,63 +46,54 @@ SCHEMA = {
 }
 
 
-def _value(field, written):
-    if written == "?":
-        return None
-    if field == "sex":
-        return written
-    number = float(written)
-    return (number - 32) / 1.8 if field == "temperature" and number > 50 else number
+def _read_label(label):
+    """The field and its acceptable values, with None for a missing one."""
+    if "=" not in label:
+        value = float(label.startswith("+"))
+        return label.strip("+-?"), [value, None] if label.endswith("?") else [value]
+    field, values = label.split("=")
+    read = str if field == "sex" else float
+    return field, [None if value == "?" else read(value) for value in values.split("|")]
 
 
-def parse_gold(line):
-    """Each field's acceptable values."""
-    gold = {}
-    for item in line.split():
-        if item[0] in "+-":
-            gold[item[1:]] = [float(item[0] == "+")]
-        else:
-            field, values = item.split("=")
-            gold[field] = [_value(field, written) for written in values.split("|")]
-    return gold
+def ward_notes(path=TEST_NOTES):
+    """Each note of a file, and the acceptable values of each field that it labels."""
+    blocks = re.split(r"^===(?: .*)?\n", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]
+    parts = (block.split("\n-->") for block in blocks)
+    return [(note, dict(map(_read_label, labels.split()))) for note, labels in parts]
 
 
-def ward_notes():
-    """Each note and its gold."""
-    text = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
-    blocks = (block.split("\nGOLD") for block in re.split(r"^=====\n", text, flags=re.MULTILINE)[1:])
-    return [(note, parse_gold(gold)) for note, gold in blocks]
-
-
-def agrees(got, wanted):
+def agrees(field, got, wanted, strictness=1):
     if pd.isna(got) or wanted is None:
         return pd.isna(got) and wanted is None
-    return got == wanted if isinstance(wanted, str) else abs(got - wanted) <= 0.005 * abs(wanted)
+    if isinstance(wanted, str):
+        return got == wanted
+    tolerance = TOLERANCE_IN_DEGREES if field == "temperature" else TOLERANCE * abs(wanted)
+    return abs(got - wanted) <= tolerance / strictness + 1e-9
 
 
-def misses(row, gold):
-    """The fields of a parsed row that the gold does not accept, with their values."""
+def misses(row, labels, strictness=4):
+    """The fields of a parsed row that its labels do not accept, with their values."""
     return {
         field: got
         for field, got in row.items()
-        if not any(agrees(got, wanted) for wanted in gold.get(field, [None]))
+        if not any(agrees(field, got, wanted, strictness) for wanted in labels.get(field, [None]))
     }
 
 
-def main():
-    counts = {"number": Counter(), "boolean": Counter(), "category": Counter()}
-    for position, (note, gold) in enumerate(ward_notes()):
-        row = NoteParser(SCHEMA).fit_transform([note]).iloc[0]
-        missed = misses(row, gold)
-        if missed:
-            print(position, repr(note[:30]), missed)
+def print_scores(title, parser, notes):
+    """Print the parser's misses on labelled notes, and its precision and recall for each type of field."""
+    rows = parser.fit_transform([text for text, _ in notes]).to_dict("records")
+    cells = []
+    for number, (row, (_, labels)) in enumerate(zip(rows, notes, strict=True), start=1):
+        missed = misses(row, labels, strictness=1)
         for field, got in row.items():
-            right, given, wanted = field not in missed, pd.notna(got), None not in gold.get(field, [None])
-            count = counts[SCHEMA[field]["type"]]
-            count.update(given=given, right=given and right, wanted=wanted, found=wanted and right)
-    for kind, n in counts.items():
-        print(f"{kind}: precision {n['right'] / n['given']:.3f}, recall {n['found'] / n['wanted']:.3f}")
-
-
-if __name__ == "__main__":
-    main()
+            acceptable = labels.get(field, [None])
+            kind = parser.fields_[field]["type"]
+            cells.append((kind, pd.notna(got), None not in acceptable, field not in missed))
+            if field in missed:
+                print(f"  note {number}, {field}: got {got}, labelled {acceptable}")
+    for kind, own in pd.DataFrame(cells, columns=["kind", "given", "wanted", "right"]).groupby("kind"):
+        given, wanted = own["right"][own["given"]], own["right"][own["wanted"]]
+        precision, recall = f"{given.mean():.3f} of {len(given)}", f"{wanted.mean():.3f} of {len(wanted)}"
+        print(f"{title}, {len(notes)} notes, {kind}: precision {precision}, recall {recall}")
