@@ -131,13 +131,11 @@ def test_a_table_with_no_notes_passes_without_spacy():
 
 
 def test_no_schema_keeps_the_fields_that_occur_and_reads_once(monkeypatch):
-    read, mentions = [], Reader.mentions
-    monkeypatch.setattr(
-        Reader, "mentions", lambda *args, **kwargs: read.append(1) or mentions(*args, **kwargs)
-    )
+    read, sentences = [], Reader._sentences
+    monkeypatch.setattr(Reader, "_sentences", lambda *args: read.append(1) or sentences(*args))
     parser = NoteParser()
     table = parser.fit_transform(NOTES)
-    assert len(read) == len(NOTES)
+    assert len(read) == 2  # the others are empty
     assert set(table) == set(SCHEMA)
     assert_frame_equal(parser.transform(NOTES), table)
 

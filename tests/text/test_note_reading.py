@@ -176,7 +176,8 @@ NUMBERS = [
         "Creatinine 265, glucose 6.1, temperature 101.3",
         {"creatinine": 3, "glucose": 109.9, "temperature": 38.5},
     ),
-    ("Potassium 4.4 mg/dL", {"potassium": 4.4}),
+    ("Potassium 4.4 mg/dL", {}),
+    ("Albumin 35 mg/L", {}),
     ("Sodium 137 mg/dL, ALT 120 IU/mL, albumin 31 g/dL", {"sodium": 137, "alt": 120, "albumin": 3.1}),
     (
         "Creatinine 140 µmol, glucose 101/mg/dL, temp 370C",

@@ -56,11 +56,16 @@ def _read_label(label):
     return field, [None if value == "?" else read(value) for value in values.split("|")]
 
 
+def read_labels(line):
+    """Each field's acceptable values."""
+    return dict(map(_read_label, line.split()))
+
+
 def ward_notes(path=TEST_NOTES):
     """Each note of a file, and the acceptable values of each field that it labels."""
     blocks = re.split(r"^===(?: .*)?\n", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]
     parts = (block.split("\n-->") for block in blocks)
-    return [(note, dict(map(_read_label, labels.split()))) for note, labels in parts]
+    return [(note, read_labels(labels)) for note, labels in parts]
 
 
 def agrees(field, got, wanted, strictness=1):

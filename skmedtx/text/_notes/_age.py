@@ -43,6 +43,7 @@ _SEEN = ("presented", "presents", "presented with", "was referred", "was admitte
 _PATIENT_TITLES = ("mr", "mrs", "ms")
 _TUBES = ("foley", "catheter", "sheath", "tube", "drain")  # whose sizes are in French gauge: "16F"
 _OPEN_ENDS = ("older", "younger", "over", "above", "under")
+_LOWEST_FAHRENHEIT = 95  # from which "98F" may be a temperature
 _AT_PRESENTATION = 1  # the rank of the age at which a child was brought in, the best that some reports give
 
 # Distances, in terms.
@@ -93,8 +94,9 @@ def shorthand_letter(sentence: Sentence, at: int) -> str | None:
     opens = after_label or previous in ("", "a", "an", "is", "this")
     word = following.text.partition(" ")[0]
     closes = not word.isalpha() or word in _AFTER_SHORTHAND or _is_verb(following)
+    opens_note = sentence.starts[at] == 0 and term.quantity.values[0] < _LOWEST_FAHRENHEIT
     letter = sentence.written(at)[-1]
-    return letter if opens and closes and letter.isupper() else None
+    return letter if opens and (closes or opens_note) and letter.isupper() else None
 
 
 def opens_summary(text: str, start: int) -> bool:
@@ -140,6 +142,8 @@ def _describes_person(sentence: Sentence, at: int, after: int) -> bool:
     quantity = sentence.terms[at].quantity
     assert quantity is not None
     subject, previous, following = sentence.term(at - 2), sentence.terms[at - 1].text, sentence.terms[after]
+    if previous == "now":  # "he is now 66"
+        subject, previous = sentence.term(at - 3), subject.text
     is_titled = has_text(sentence.before(at, _LABEL), _PATIENT_TITLES)
     if previous == "is" and ("patient" in subject.roles or (is_titled and not subject.roles)):
         return following.text.partition(" ")[0] in ("", ",", "and") and quantity.unit in ("", "year")

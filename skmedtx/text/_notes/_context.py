@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 
+from skmedtx.clinical._vocabulary import vocabulary
 from skmedtx.text._notes._terms import Sentence, Term
 
 OPENING_BRACKETS = ("(", "[")
@@ -13,6 +14,7 @@ _FURTHEST_BACK = 120
 _LONGEST_BRACKETS = 40
 _LONGEST_PHRASE = 8  # on either side of a term
 
+_PASSING = ("symptoms", "signs", "habits", "medications")
 _WORD = re.compile(r"[a-z]+")
 
 
@@ -28,6 +30,18 @@ def has_role(terms: Iterable[Term], role: str) -> bool:
 
 def has_quantity(terms: Iterable[Term]) -> bool:
     return any(term.quantity for term in terms)
+
+
+def groups_of(term: Term) -> set[str | None]:
+    """The vocabulary's groups of all that a term names."""
+    concepts = vocabulary()
+    return {concepts[name].group for name in term.concepts if name in concepts}
+
+
+def is_lasting(term: Term) -> bool:
+    """Whether a term names a condition, and not a symptom, a sign, a habit or a drug."""
+    groups = groups_of(term)
+    return "finding" in term.roles and bool(groups) and groups.isdisjoint(_PASSING)
 
 
 def leftwards(sentence: Sentence, at: int) -> Iterator[tuple[int, Term]]:
@@ -77,7 +91,8 @@ def phrase_edge(sentence: Sentence, at: int, step: int) -> int:
         if term.text in ("", ",", ":", "with") or "stop" in term.roles:
             break
         # A later "and" may join two sites: "infarcts in the left and right thalami".
-        if term.text == "and" and (step < 0 or edge == at):
+        shares_site = sentence.term(edge + 3).text in ("of", "in")  # "oedema and redness of the nose"
+        if term.text == "and" and (step < 0 or (edge == at and not shares_site)):
             break
         edge += step
     return edge

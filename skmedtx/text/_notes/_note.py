@@ -30,6 +30,7 @@ class Span:
     sections: frozenset[str] = frozenset()
     context: str = ""
     lead: tuple[int, int] | None = None  # the tokens of the line that introduces the list that it is in
+    is_of_past: bool = False
 
 
 class Note:
@@ -57,6 +58,7 @@ class Note:
     def sentence(self, span: Span, fields: set[str]) -> Sentence:
         """The terms of a sentence, after those of the line that introduces it."""
         sentence = Sentence(self.text, fields, [], [], [], span.context, span.sections)
+        sentence.is_of_past = span.is_of_past
         start = span.start
         if span.lead:
             self._add_terms(sentence, *span.lead)

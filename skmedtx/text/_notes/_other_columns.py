@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Collection, Sequence
 
+import numpy as np
 import pandas as pd
 
 from skmedtx._utils._record import TableRecord
@@ -22,7 +23,7 @@ def find_prose_columns(frame: pd.DataFrame, but: Collection[str]) -> list[str]:
     left_out = {split_label(label).words for label in (*but, SOURCE)}
     dtypes = zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True)
     texts = [label for label, dtype in dtypes if dtype.kind in "OU" and pd.api.types.is_string_dtype(dtype)]
-    found = [label for label in texts if split_label(label).words not in left_out and _is_prose(frame[label])]
+    found = [label for label in texts if _is_prose(frame[label]) and split_label(label).words not in left_out]
     if found:
         warnings.warn(
             f"NoteParser reads the columns {found} as notes. If one was written after the outcome was known, "
@@ -34,11 +35,12 @@ def find_prose_columns(frame: pd.DataFrame, but: Collection[str]) -> list[str]:
 
 
 def _is_prose(column: pd.Series) -> bool:
-    sample = column.iloc[:: len(column) // _SAMPLE_SIZE + 1].dropna()
-    if len(sample) < _SAMPLE_SIZE // 2:  # it is sparse, as in a stack where one source has it
-        cells = column.dropna()
-        sample = cells.iloc[:: len(cells) // _SAMPLE_SIZE + 1]
-    texts = [cell for cell in sample.tolist() if isinstance(cell, str) and cell.strip()]
+    cells = column.array
+    sample = cells[:: len(cells) // _SAMPLE_SIZE + 1]
+    if np.count_nonzero(~sample.isna()) < _SAMPLE_SIZE // 2:  # as in a stack where one source has it
+        present = np.flatnonzero(~cells.isna())
+        sample = cells.take(present[:: len(present) // _SAMPLE_SIZE + 1])
+    texts = [cell for cell in np.asarray(sample, object) if isinstance(cell, str) and cell.strip()]
     if len(texts) < _FEWEST_NOTES or len(set(texts)) <= _DISTINCT_SHARE * len(texts):
         return False
     n_long = sum(len(text.split(maxsplit=_PROSE_WORDS)) >= _PROSE_WORDS for text in texts)

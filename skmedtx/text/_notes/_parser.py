@@ -21,7 +21,7 @@ from skmedtx.text._notes._dated import DatedNotes
 from skmedtx.text._notes._ensemble import as_models
 from skmedtx.text._notes._explanation import ExplainedNote, explanation_of
 from skmedtx.text._notes._other_columns import find_prose_columns, gather_notes, gathered_labels
-from skmedtx.text._notes._rows import Job, Reading, as_columns, as_table
+from skmedtx.text._notes._rows import Job, Reading, Survey, as_columns, as_table
 from skmedtx.text._notes._settings import Synonyms, all_concepts, proposed_synonyms, rules_json
 from skmedtx.text._notes._table import (
     Notes,
@@ -140,13 +140,13 @@ class NoteParser(HarmonizerMixin, PerSourceMixin, TableTransformerMixin, BaseEst
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Settle the fields, and learn each source's customary units."""
-        self._fit(materialised(X))
+        self._fit(materialised(X), will_read=False)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Fit and transform, without reading all the notes twice."""
         X = materialised(X)
-        already_read = self._fit(X)
+        already_read = self._fit(X, will_read=True)
         return self._transform(X, already_read)
 
     def transform(self, X: Any) -> Any:
@@ -179,9 +179,9 @@ class NoteParser(HarmonizerMixin, PerSourceMixin, TableTransformerMixin, BaseEst
             self.note_sources_ += list(notes)
         notes = DatedNotes(frame).after(notes)
         if notes and not self.fields_:
-            self._fit_notes(notes)
+            self._fit_notes(notes, will_read=False)
         else:
-            self._learn_units(notes)
+            self._learn_units(notes, will_read=False)
         return self
 
     def explain(self, X: Any) -> pd.DataFrame:
@@ -249,7 +249,7 @@ class NoteParser(HarmonizerMixin, PerSourceMixin, TableTransformerMixin, BaseEst
     def _fitted_on_table(self) -> bool:
         return "n_features_in_" in vars(self)
 
-    def _fit(self, X: Any) -> list[Reading] | None:
+    def _fit(self, X: Any, *, will_read: bool) -> list[Reading] | None:
         """Fit, and give what was read from the notes on the way, if they were read."""
         check_choice(self.keep, "keep", ("first", "last", "min", "max"))
         check_scalar(self.n_synonyms, "n_synonyms", Integral, min_val=0)
@@ -260,7 +260,7 @@ class NoteParser(HarmonizerMixin, PerSourceMixin, TableTransformerMixin, BaseEst
         self.other_columns_ = []
         self.customary_units_ = {}
         if not is_table(X):
-            return self._fit_notes(plain_notes(X))
+            return self._fit_notes(plain_notes(X), will_read=will_read)
 
         frame = self._learn_columns(take_table(self, X, reset=True))
         dated = DatedNotes(frame)
@@ -270,7 +270,7 @@ class NoteParser(HarmonizerMixin, PerSourceMixin, TableTransformerMixin, BaseEst
         notes = notes_of(frame, self.column) if self.column in frame else {}
         if SOURCE in frame:
             self.note_sources_ = list(notes)
-        return self._fit_notes(dated.after(notes))
+        return self._fit_notes(dated.after(notes), will_read=will_read)
 
     def _learn_columns(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Find the table's other columns of prose, and give it with all its notes in `column`."""
@@ -279,21 +279,25 @@ class NoteParser(HarmonizerMixin, PerSourceMixin, TableTransformerMixin, BaseEst
             self.other_columns_ = [*self.other_columns_, *find_prose_columns(frame, but=known)]
         return gather_notes(frame, self.column, self.other_columns_)
 
-    def _fit_notes(self, notes: Notes) -> list[Reading] | None:
+    def _fit_notes(self, notes: Notes, *, will_read: bool) -> list[Reading] | None:
         """Settle the fields: the schema's, or else the concepts that the notes are found to have."""
         fields = all_concepts() if self.schema is None else Schema(self.schema).to_dict()
         self._set_rules(fields, proposed_synonyms(self.models, fields, self.n_synonyms))
-        self._learn_units(notes)
-        if self.schema is not None:
+        will_read = will_read or self.schema is None
+        surveys = self._learn_units(notes, will_read=will_read)
+        if not will_read:
             return None
-        readings = self._read(notes)
-        found = {name for _, chunks in readings for chunk in chunks for name in chunk.cells}
-        self._set_rules({name: spec for name, spec in fields.items() if name in found}, self.synonyms_)
+        readings = self._read({source: survey.unread for source, survey in surveys.items()})
+        readings += chain.from_iterable(survey.readings for survey in surveys.values())
+        if self.schema is None:
+            found = {name for _, chunks in readings for chunk in chunks for name in chunk.cells}
+            self._set_rules({name: spec for name, spec in fields.items() if name in found}, self.synonyms_)
         return readings
 
-    def _learn_units(self, notes: Notes) -> None:
-        for source, (_, texts) in notes.items():
-            self.customary_units_[source] = self._job(source).unit_counts(texts)
+    def _learn_units(self, notes: Notes, *, will_read: bool) -> dict[str, Survey]:
+        surveys = {name: self._job(name).survey(own, will_read=will_read) for name, own in notes.items()}
+        self.customary_units_ |= {source: survey.unit_counts for source, survey in surveys.items()}
+        return surveys
 
     def _set_rules(self, fields: Mapping[str, Spec], synonyms: Synonyms) -> None:
         self.synonyms_ = {name: words for name, words in synonyms.items() if name in fields}
@@ -308,7 +312,10 @@ class NoteParser(HarmonizerMixin, PerSourceMixin, TableTransformerMixin, BaseEst
 
     def _transform(self, X: Any, already_read: list[Reading] | None) -> Any:
         if not self._fitted_on_table():
-            return self._transform_texts(X, already_read)
+            notes = plain_notes(X)
+            rows = pd.RangeIndex(len(notes[ONLY_SOURCE].rows))
+            index = X.index if isinstance(X, pd.Series | pd.DataFrame) else rows
+            return as_table(already_read or self._read(notes), self.fields_, index)
         if not is_table(X):
             raise ValueError(
                 "NoteParser was fitted on a table, so it needs one. "
@@ -330,12 +337,6 @@ class NoteParser(HarmonizerMixin, PerSourceMixin, TableTransformerMixin, BaseEst
             own = {name: column[: len(frame)] for name, column in columns.items()}
             frame = replace_notes(frame, self.column, own, self.fields_)
         return dated.replace_in(frame, columns, self.fields_)
-
-    def _transform_texts(self, X: Any, already_read: list[Reading] | None) -> pd.DataFrame:
-        notes = plain_notes(X)
-        length = sum(len(rows) for rows, _ in notes.values())
-        index = X.index if isinstance(X, pd.Series | pd.DataFrame) else pd.RangeIndex(length)
-        return as_table(already_read or self._read(notes), self.fields_, index)
 
     def _job(self, source: str) -> Job:
         return Job(self.rules_, self.keep, as_models(self.models), self.customary_units_.get(source, {}))

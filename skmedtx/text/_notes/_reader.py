@@ -2,7 +2,7 @@
 
 import json
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from operator import attrgetter
@@ -12,6 +12,7 @@ from skmedtx.clinical._resolve import resolve
 from skmedtx.text._notes._age import age_mentions, opens_summary
 from skmedtx.text._notes._findings._mentions import finding_mentions
 from skmedtx.text._notes._language._data import Lists
+from skmedtx.text._notes._language._foreign import foreign_words, is_foreign
 from skmedtx.text._notes._language._lexicon import Lexicon
 from skmedtx.text._notes._language._prose import prose
 from skmedtx.text._notes._layout._sections import spans
@@ -20,6 +21,7 @@ from skmedtx.text._notes._numbers._customs import (
     NEWBORN_WORDS,
     Customs,
     customary_expectation,
+    has_rival_units,
     note_expectation,
     settled,
     witnesses,
@@ -32,6 +34,7 @@ from skmedtx.text._notes._terms import Link, Mention, Sentence
 
 _OPENING = 3  # sentences, which are always read for age and sex, since "45M" has no word to mark it
 _NEWBORN_OPENING = 60  # tokens, within which a word for a baby is the patient
+_FOREIGN = "foreign"  # the context of a sentence in another language
 _END = attrgetter("end")
 _IS_NUMERIC = attrgetter("numeric")
 
@@ -48,6 +51,7 @@ class Reader:
         neighbours: Mapping[str, Mapping[str, float]],
     ) -> None:
         self.fields = {name: resolve(name, spec) for name, spec in fields.items()}
+        self.surveyed = {name for name, field in self.fields.items() if has_rival_units(field)}
         self._known = witnesses() | self.fields
         known = list(self._known.values())
         self.lexicon = Lexicon(known, cues, sections, self._neighbours(neighbours))
@@ -71,22 +75,37 @@ class Reader:
         With `only_first`, a field is not looked for once it has a mention that nothing later can outweigh.
         """
         sentences = self._sentences(note)
-        found = self._search(note, sentences, set(self.fields), customs, only_first=only_first)
+        found = self._search(note, sentences, set(self.fields), customs, self.fields if only_first else ())
+        return self._completed(note, sentences, found, customs)
+
+    def survey(self, note: Note) -> list[Mention]:
+        """All mentions of the fields that have rival units, each read on its own, with no customs."""
+        return self._search(note, self._sentences(note), set(self.surveyed), {})
+
+    def survey_and_read(self, note: Note, *, only_first: bool) -> tuple[list[Mention], list[Mention]]:
+        """What `survey` gives, and what `mentions` gives with no customs, from one reading."""
+        sentences = self._sentences(note)
+        once = self.fields.keys() - self.surveyed if only_first else ()
+        found = self._search(note, sentences, set(self.fields), {}, once)
+        surveyed = [mention for mention in found if mention.field in self.surveyed]
+        return surveyed, self._completed(note, sentences, found, {})
+
+    def _completed(
+        self, note: Note, sentences: Sequence[Span], found: list[Mention], customs: Customs
+    ) -> list[Mention]:
+        """The mentions that were found, with what only the whole note tells: sex and doubtful units."""
         for field in self._sexes:
             if not any(mention.field == field.name and _is_decisive(mention) for mention in found):
-                included = [span for span in sentences if not span.sections & self._excluded]
+                included = [span for span in sentences if not self._objection_to_place(span)]
                 found += filter(None, [pronoun_mention(note, field, included)])
         if any(map(_is_in_doubt, found)):
             found = self._settled_by_note(note, sentences, found, customs)
         return sorted(found, key=_END)
 
-    def survey(self, note: Note, fields: Set[str]) -> list[Mention]:
-        """All mentions of some fields, each read on its own, with no customs."""
-        return self._search(note, self._sentences(note), set(fields), {}, only_first=False)
-
     def _sentences(self, note: Note) -> list[Span]:
         """The note's sentences, each with all the fields that it may speak of."""
         sentences = list(spans(note))
+        _mark_foreign(note, sentences)
         for span in sentences[:_OPENING]:
             span.fields = span.fields | self._personal
         for span in sentences[_OPENING:]:
@@ -103,8 +122,14 @@ class Reader:
         return sentences
 
     def _search(
-        self, note: Note, sentences: Sequence[Span], wanted: set[str], customs: Customs, *, only_first: bool
+        self,
+        note: Note,
+        sentences: Sequence[Span],
+        wanted: set[str],
+        customs: Customs,
+        once: Container[str] = (),
     ) -> list[Mention]:
+        """The mentions of the wanted fields. Those of `once` are looked for until one decides them."""
         found = []
         recalled: set[str] = set()  # the fields that have a value which was only told of
         in_doubt: set[str] = set()  # and those that have one whose unit the rest of the note may settle
@@ -120,7 +145,7 @@ class Reader:
                 found.append(mention)
                 if _is_in_doubt(mention):
                     in_doubt.add(mention.field)
-                elif only_first and _is_decisive(mention) and mention.field not in in_doubt:
+                elif mention.field in once and _is_decisive(mention) and mention.field not in in_doubt:
                     wanted.discard(mention.field)
         return found
 
@@ -149,8 +174,8 @@ class Reader:
     ) -> Mention:
         """A mention, checked against its section, its source's customs and the mentions before it."""
         field = self._known[mention.field]
-        if excluded := sentence.sections & self._excluded:
-            return _vetoed(mention, f"in the section {min(excluded)!r}")
+        if objection := self._objection_to_place(sentence):
+            return _vetoed(mention, objection)
         if mention.unitless and mention.field in customs:
             mention = settled(mention, field, customary_expectation(field, customs[mention.field]))
         if mention.objection and not mention.candidates:
@@ -163,11 +188,17 @@ class Reader:
             return mention._replace(rank=RECALLED)
         return mention
 
+    def _objection_to_place(self, sentence: Sentence | Span) -> str | None:
+        """Why nothing in a sentence counts, if nothing does."""
+        if excluded := sentence.sections & self._excluded:
+            return f"in the section {min(excluded)!r}"
+        return "not in English" if sentence.context == _FOREIGN else None
+
     def _settled_by_note(
         self, note: Note, sentences: Sequence[Span], found: list[Mention], customs: Customs
     ) -> list[Mention]:
         """The mentions, with each unit that is in doubt read again in the light of the whole note."""
-        witnessed = self._search(note, sentences, set(witnesses()), {}, only_first=False)
+        witnessed = self._search(note, sentences, set(witnesses()), {})
         is_newborn = not NEWBORN_WORDS.isdisjoint(note.norms[:_NEWBORN_OPENING])
         expectations = {}
         for name in {mention.field for mention in found if _is_in_doubt(mention)}:
@@ -181,6 +212,17 @@ class Reader:
             else mention
             for mention in found
         ]
+
+
+def _mark_foreign(note: Note, sentences: Sequence[Span]) -> None:
+    """Mark all the sentences of a note in another language, or else those that are in one themselves."""
+    foreign = foreign_words(note.text, note.written, note.norms)
+    if not foreign:
+        return
+    is_all_foreign = is_foreign(note.norms, foreign)
+    for span in sentences:
+        if is_all_foreign or is_foreign(note.norms[span.start : span.end], foreign):
+            span.context = _FOREIGN
 
 
 def _is_decisive(mention: Mention) -> bool:

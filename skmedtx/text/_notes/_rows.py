@@ -2,7 +2,7 @@
 
 import heapq
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +17,9 @@ from skmedtx.text._notes._explanation import Explained, explained
 from skmedtx.text._notes._layout._page import Page
 from skmedtx.text._notes._layout._plain import lay_out
 from skmedtx.text._notes._note import Note
-from skmedtx.text._notes._numbers._customs import Customs, count_units, has_rival_units
+from skmedtx.text._notes._numbers._customs import Customs, count_units, depends_on_customs
 from skmedtx.text._notes._reader import reader
+from skmedtx.text._notes._table import SourceNotes
 from skmedtx.text._notes._terms import Mention
 
 _MOST_SURVEYED = 200  # notes of a source, which are enough to show its units and keep `fit` quick
@@ -33,6 +34,18 @@ class Chunk(NamedTuple):
     cells: Cells
 
 
+# The rows of a table that one source's notes are in, and what was read from those notes.
+Reading = tuple[np.ndarray, list[Chunk]]
+
+
+class Survey(NamedTuple):
+    """What a sample of one source's notes shows."""
+
+    unit_counts: dict[str, dict[str, int]]
+    unread: SourceNotes
+    readings: Sequence[Reading] = ()  # of the notes that need not be read again
+
+
 class Job(NamedTuple):
     """All that a worker needs to read one source's notes."""
 
@@ -42,17 +55,11 @@ class Job(NamedTuple):
     customs: Customs
 
     def cells(self, texts: Sequence[str]) -> Chunk:
-        """The texts' values. A category's value is its code."""
+        """The texts' values."""
         rules = reader(self.rules)
-        found: dict[str, list[tuple[int, Any]]] = {}
-        for row, (_, note) in enumerate(self._notes(texts, self.models)):
-            mentions = rules.mentions(note, self.customs, only_first=self.keep == "first")
-            for name, mention in choose(mentions, rules.fields, self.keep).items():
-                if not mention.objection:
-                    found.setdefault(name, []).append((row, _as_number(mention, rules.fields[name])))
-        tables = {name: np.array(pairs, np.float64) for name, pairs in found.items()}
-        cells = {name: (table[:, 0].astype(np.intp), table[:, 1]) for name, table in tables.items()}
-        return Chunk(len(texts), cells)
+        only_first = self.keep == "first"
+        notes = (note for _, note in self._notes(texts, self.models))
+        return self._chunk(rules.mentions(note, self.customs, only_first=only_first) for note in notes)
 
     def explanations(self, texts: Sequence[str]) -> list[list[Explained]]:
         """Each text's mentions, with what became of them."""
@@ -64,18 +71,40 @@ class Job(NamedTuple):
             explanations.append([explained(mention, chosen, self.keep, text, page) for mention in mentions])
         return explanations
 
-    def unit_counts(self, texts: Sequence[str]) -> dict[str, dict[str, int]]:
-        """For each field that can be in several units, how many of a sample of the texts use each."""
+    def survey(self, source: SourceNotes, *, will_read: bool) -> Survey:
+        """Count the units of a sample of the notes. If all will be read, keep what the sample gives."""
         # Choosing by checksum makes the sample the same however the rows are ordered.
-        sample = heapq.nsmallest(_MOST_SURVEYED, set(filter(None, texts)), key=_checksum)
-        if not sample:
-            return {}
+        sample = heapq.nsmallest(_MOST_SURVEYED, set(filter(None, source.texts)), key=_checksum)
+        if not sample or not reader(self.rules).surveyed:
+            return Survey({}, source)
         rules = reader(self.rules)
-        fields = {name for name, field in rules.fields.items() if has_rival_units(field)}
-        if not fields:
-            return {}
-        counts = count_units(rules.survey(note, fields) for _, note in self._notes(sample, models=()))
-        return {name: dict(units) for name, units in counts.items()}
+        notes = (note for _, note in self._notes(sample, models=()))
+        if self.models or not will_read:
+            return Survey(count_units(map(rules.survey, notes)), source)
+
+        results = [rules.survey_and_read(note, only_first=self.keep == "first") for note in notes]
+        counts = count_units(surveyed for surveyed, _ in results)
+        final = {
+            text: mentions
+            for text, (surveyed, mentions) in zip(sample, results, strict=True)
+            if not any(depends_on_customs(one, rules.fields[one.field], counts) for one in surveyed)
+        }
+        read, unread = source.split(final)
+        return Survey(counts, unread, [(read.rows, [self._chunk(map(final.__getitem__, read.texts))])])
+
+    def _chunk(self, notes: Iterable[Sequence[Mention]]) -> Chunk:
+        """The values that each note's mentions give. A category's value is its code."""
+        fields = reader(self.rules).fields
+        found: dict[str, list[tuple[int, Any]]] = {}
+        size = 0
+        for size, mentions in enumerate(notes, start=1):
+            for name, mention in choose(mentions, fields, self.keep).items():
+                if not mention.objection:
+                    found.setdefault(name, []).append((size - 1, _as_number(mention, fields[name])))
+        tables = {name: np.array(pairs, np.float64) for name, pairs in found.items()}
+        return Chunk(
+            size, {name: (table[:, 0].astype(np.intp), table[:, 1]) for name, table in tables.items()}
+        )
 
     def _notes(self, texts: Sequence[str], models: Sequence[Model]) -> Iterator[tuple[Page, Note]]:
         rules = reader(self.rules)
@@ -93,10 +122,6 @@ def _as_number(mention: Mention, field: Field) -> float | None:
     if isinstance(mention.value, str):
         return list(field.values).index(mention.value)
     return mention.value
-
-
-# The rows of a table that one source's notes are in, and what was read from those notes.
-Reading = tuple[np.ndarray, list[Chunk]]
 
 
 def as_columns(readings: Sequence[Reading], specs: Mapping[str, Spec], length: int) -> dict[str, Any]:

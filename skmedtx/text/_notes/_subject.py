@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from skmedtx.text._notes._context import has_role, has_text, leftwards
+from skmedtx.text._notes._context import groups_of, has_role, has_text, leftwards
 from skmedtx.text._notes._terms import Sentence
 
 Subject = Literal["patient", "relative", "other", "both"]  # "both" is the patient and their family
@@ -15,6 +15,7 @@ _SUBJECT_ROLES = _PEOPLE_ROLES | {"patient"}
 _MAY_BE_ANOTHER = _PEOPLE_ROLES | {"birth"}
 _BEFORE_A_PERSON = ("a", "the", "both", "of", "older", "younger", "one", "two", "several", "multiple")
 _BEFORE_THE_LINK = ("and", "or", "nor", "runs", "run", "ran", "present", "is", "was")
+_OF_WHOLE_LIST = ("run", "runs", "the family", "his family", "her family")
 _LINKS = ("in", "(", "-", ":")
 _PEOPLE_BY_PRONOUN = {
     "she": ("mother", "mom", "mum", "sister", "daughter", "aunt", "grandmother"),
@@ -48,7 +49,14 @@ def whose(sentence: Sentence, first: int, last: int | None = None) -> Subject:
                 return subject
         if "verb" in term.roles or term.text == "but":
             past_a_verb = True
-    return "relative" if sentence.context == "family_history" else "patient"
+    return "relative" if _is_family_history(sentence, first) else "patient"
+
+
+def _is_family_history(sentence: Sentence, at: int) -> bool:
+    """Whether the section makes a term a relative's. Under "Family and social history", a habit is not."""
+    if sentence.context != "family_history":
+        return False
+    return not ("social_history" in sentence.sections and "habits" in groups_of(sentence.terms[at]))
 
 
 def _subject_at(sentence: Sentence, at: int, past_a_verb: bool) -> Subject | None:
@@ -120,7 +128,7 @@ def _leads_to_person(sentence: Sentence, at: int, *, linked: bool) -> bool:
     if linked:
         return "possessive" in term.roles or bool(term.quantity) or term.text in _BEFORE_A_PERSON
     if term.text == ",":  # "gout, asthma and strokes run in the family"
-        return has_text(sentence.after(at, _FURTHEST_PERSON), ("run", "runs"))
+        return has_text(sentence.after(at, _FURTHEST_PERSON), _OF_WHOLE_LIST)
     return "finding" in term.roles or term.text in _BEFORE_THE_LINK
 
 

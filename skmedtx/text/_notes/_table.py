@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
+from itertools import compress
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -20,6 +21,12 @@ class SourceNotes(NamedTuple):
 
     rows: np.ndarray
     texts: list[str]
+
+    def split(self, chosen: Collection[str]) -> tuple["SourceNotes", "SourceNotes"]:
+        """The notes whose texts are among the chosen, and the others."""
+        is_chosen = np.array([text in chosen for text in self.texts], bool)
+        first = SourceNotes(self.rows[is_chosen], list(compress(self.texts, is_chosen)))
+        return first, SourceNotes(self.rows[~is_chosen], list(compress(self.texts, ~is_chosen)))
 
 
 Notes = dict[str, SourceNotes]  # by source

@@ -32,6 +32,9 @@ A_TARGET = "a target"
 A_REFERENCE = "a reference range"
 ANOTHER_PERSON = "another person's"
 
+# In a laid-out note, this stands for a line break that may as well have parted two items of a list.
+DOUBTFUL_BREAK = "\t"
+
 TIME_UNITS = frozenset(["year", "month", "week", "day", "h", "min"])
 YEARS = range(1900, 2100)
 
@@ -72,13 +75,21 @@ class Term:
     """A word, a mark, a known phrase or a quantity. All but quantities are shared between notes."""
 
     text: str  # its tokens' plain forms, with a space between each two; a quantity has only its first
-    roles: frozenset[str] = frozenset()  # those of cues.toml, and "name", "measure" or "finding"
+    roles: frozenset[str] = frozenset()  # of cues.toml, or "name", "measure", "finding" and "boolean"
     concepts: frozenset[str] = frozenset()  # all that it names, wanted or not
     links: tuple[Link, ...] = ()
     quantity: Quantity | None = None
 
 
 NOTHING = Term("")
+
+
+class Time(NamedTuple):
+    """A place in a sentence from which its values are of another time."""
+
+    position: int
+    rank: float  # of those values
+    is_date: bool = False
 
 
 @dataclass(slots=True)
@@ -97,6 +108,8 @@ class Sentence:
     sections: frozenset[str] = frozenset()
     roles: frozenset[str] = frozenset()  # of all its terms, which lets most searches be skipped
     sequel: Sequence[Term] = ()  # the first words of the next sentence
+    is_of_past: bool = False  # it lies under a heading such as "Previous results"
+    times: Sequence[Time] = ()  # worked out when a value first needs them
     first: int = 0  # the terms before this one are the line that introduces its list
 
     def touches(self, at: int) -> bool:

@@ -42,7 +42,10 @@ def cue_after(sentence: Sentence, at: int, is_object: bool) -> str | None:
         term = terms[position]
         cue = _assertion_of(term.roles)
         if cue and search.points_back(position):
-            return cue
+            is_negated = has_text(
+                terms[at:position], ("cannot", "can ' t", "not")
+            )  # "cannot be fully excluded"
+            return "uncertain" if is_negated else cue
         if is_topic and term.text in ("positive", "reactive"):
             return None
         if term.text in OPENING_BRACKETS:

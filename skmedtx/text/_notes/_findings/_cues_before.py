@@ -2,11 +2,12 @@
 
 from itertools import pairwise
 
-from skmedtx.text._notes._context import has_text, leftwards
+from skmedtx.text._notes._context import has_role, has_text, is_lasting, leftwards
 from skmedtx.text._notes._findings._forms import ASKING, closes_answer
-from skmedtx.text._notes._terms import Sentence
+from skmedtx.text._notes._terms import DOUBTFUL_BREAK, Sentence
 
 _CUE_ROLES = frozenset(["denied", "uncertain", "hypothetical", "former", "resolved"])
+_NEEDS_MORE = _CUE_ROLES | {"neutral", "verb", "preposition", "affirming", "possessive", "separator"}
 _PRECEDENCE = ("uncertain", "denied", "former", "resolved")
 _CONDITIONS = ("if", "unless", "should", "seek", "warned", "in case", "patients with", "people with")
 _NEW_STATEMENT = ("but", "however", "although", ";", "|", "•")
@@ -28,7 +29,12 @@ def cue_before(sentence: Sentence, at: int) -> tuple[str | None, bool]:
     if _is_denied_by_opening(sentence, at):
         return "denied", False
     scope = _Scope(sentence, at)
+    may_be_new_item = False
     for position, term in leftwards(sentence, at):
+        if not scope.is_listed and _may_end_item(sentence, position):
+            if "finding" in term.roles:
+                break
+            may_be_new_item = scope.cue is None
         if not term.roles and term.text not in ("(", "["):
             scope.pass_word(term.text)
         elif term.text in _NEW_STATEMENT:
@@ -37,7 +43,15 @@ def cue_before(sentence: Sentence, at: int) -> tuple[str | None, bool]:
             return overriding, scope.is_governed
         else:
             scope.pass_term(position)
-    return scope.cue, scope.is_governed
+    return "uncertain" if may_be_new_item and scope.cue else scope.cue, scope.is_governed
+
+
+def _may_end_item(sentence: Sentence, at: int) -> bool:
+    """Whether a term ends a full line that needs nothing more, above a short one."""
+    if not sentence.text.startswith(DOUBTFUL_BREAK, sentence.ends[at]):
+        return False
+    roles = sentence.terms[at].roles
+    return "name" in roles or roles.isdisjoint(_NEEDS_MORE)
 
 
 def _is_denied_by_opening(sentence: Sentence, at: int) -> bool:
@@ -61,7 +75,7 @@ class _Scope:
         self._finding = finding
         self.cue: str | None = None  # the assertion of the nearest cue that reaches
         self.is_governed = False
-        self._is_listed = False  # a separator lies between, so the finding is a later item of a list
+        self.is_listed = False  # a separator lies between, so the finding is a later item of a list
         self._past_verb = False  # a verb or a colon lies between, so only a cue that governs it counts
         self._is_closed = False  # only a condition, such as "if", still reaches
         self._is_fact = "possessive" in sentence.terms[finding - 1].roles  # and not only talked about
@@ -113,7 +127,7 @@ class _Scope:
     def _denies_rest_of_list(self, at: int) -> bool:
         """Whether the term is like that of "no change in vision or headache"."""
         is_no_change = self._terms[at].text.startswith("no change") and self._terms[at + 1].text == "in"
-        return is_no_change and self._is_listed and not self._is_closed
+        return is_no_change and self.is_listed and not self._is_closed
 
     def _pass_cue(self, at: int) -> None:
         roles = self._terms[at].roles
@@ -123,7 +137,7 @@ class _Scope:
 
     def _pass_separator(self, at: int) -> None:
         text, following = self._terms[at].text, self._terms[at + 1]
-        self._is_listed = True
+        self.is_listed = True
         if text in ("or", "nor") and "verb" in following.roles:  # "does not smoke or consume alcohol"
             self._past_verb = False
         if self._past_verb or (text == "," and following.text == "and" and self._has_own_verb()):
@@ -140,7 +154,7 @@ class _Scope:
         """A finding after a preposition is not what is denied: "no treatment for diabetes"."""
         text, previous = self._terms[at].text, self._terms[at - 1]
         self.is_governed = True
-        if self._is_listed:
+        if self.is_listed:
             closes = text == "with" and self._opens_list(at)
         else:
             closes = "denied" not in previous.roles or " " in text  # but "not on insulin" denies it
@@ -178,11 +192,11 @@ class _Scope:
         cue = self._terms[at]
         if "short" in cue.roles:
             return self._short_cue_reaches(at)
-        if self._points_elsewhere(at):
+        if self._points_elsewhere(at) or self._stays_in_its_item(at):
             return False
         between = [term.text for term in self._terms[at + 1 : self._finding]]
         if "former" in cue.roles:
-            reach = 1 if self._is_listed else _REACH_OF_FORMER
+            reach = 1 if self.is_listed else _REACH_OF_FORMER
             return "denied" not in self._terms[at - 1].roles and self._n_words <= reach
         if "hedge" in cue.roles:
             return self._n_words <= _REACH_OF_HEDGE and "," not in between and "and" not in between
@@ -194,7 +208,7 @@ class _Scope:
         text = self._terms[at].text
         ends_question = text == "?" and self._sentence.touches(at) and self._terms[at - 1].text.isalpha()
         reach = 1 if text in ("former", "ex", "absent", "no ( t )") else 0
-        return not ends_question and not self._is_listed and self._n_words <= reach
+        return not ends_question and not self.is_listed and self._n_words <= reach
 
     def _points_elsewhere(self, at: int) -> bool:
         """Whether a cue answers the question before it, ends its clause, or qualifies its own subject."""
@@ -206,6 +220,19 @@ class _Scope:
             return True
         return "denied_after" in cue.roles and previous in _COPULAS and following not in ("to have", "to be")
 
+    def _stays_in_its_item(self, at: int) -> bool:
+        """Whether a cue qualifies one condition of a list, as in "AF not on warfarin, gout, asthma"."""
+        terms = self._terms
+        between = [term.text for term in terms[at : self._finding]]
+        if "," not in between or not is_lasting(terms[self._finding]):
+            return False
+        if self._list_goes_on(at) or any(map(is_lasting, terms[at : at + between.index(",")])):
+            return False
+        if terms[at].text == "not" and terms[at + 1].text in ("on", "currently on"):
+            return True
+        qualifies = terms[at].text in ("without", "w / o", "not") or terms[at - 1].text == "with"
+        return qualifies and has_role(self._sentence.before(at, 2), "finding")
+
     def _negated_verb_reaches(self, at: int, between: list[str]) -> bool:
         following = self._terms[at + 1]
         # "Not eating" denies a verb of its own, and "not have" denies what it governs.
@@ -214,6 +241,8 @@ class _Scope:
         )
         if "and" in between and (has_own_verb or self._has_own_verb()):
             return False
+        if following.text.endswith("ing") and has_own_verb and "," in between:  # "not eating, vomiting"
+            return self._list_goes_on(at)
         return not has_own_verb or self._n_words <= _REACH_OF_NEGATED_VERB
 
     def _list_stays_denied(self, at: int) -> bool:
@@ -222,4 +251,8 @@ class _Scope:
         affirmed = any(
             mark.text in (",", "and") and "affirming" in word.roles for mark, word in pairwise(between)
         )
-        return not affirmed or has_text(self._terms[at : self._finding + _REST_OF_LIST], ("or", "nor"))
+        return not affirmed or self._list_goes_on(at)
+
+    def _list_goes_on(self, at: int) -> bool:
+        """Whether an "or" shows that all the items after a cue are under it."""
+        return has_text(self._terms[at : self._finding + _REST_OF_LIST], ("or", "nor"))

@@ -47,6 +47,8 @@ def _ends_habit(sentence: Sentence, at: int, habit: int) -> bool:
     text, following = sentence.terms[at].text, sentence.terms[at + 1]
     if following.text.endswith("ing") or "finding" in following.roles:
         return bool(following.concepts & sentence.terms[habit].concepts)
+    if text == "quitting":  # and not "is thinking of quitting"
+        return following.quantity is not None
     if text in _ADVERBS_OF_PAST:
         return at <= habit + _FURTHEST_ADVERB and sentence.terms[at - 1].text not in ("the", ",", "and")
     names_period = following.quantity or (following.text.isalpha() and not following.roles)
@@ -56,7 +58,7 @@ def _ends_habit(sentence: Sentence, at: int, habit: int) -> bool:
 def _ends_in_next_sentence(sentence: Sentence) -> bool:
     """Whether the next sentence is like "He quit in 2010", with no word of what."""
     words = [term.text for term in sentence.sequel if "patient" not in term.roles]
-    verb, when, *_ = *(word for word in words if word not in ("has", "had")), "", ""
+    verb, when, *_ = *(word for word in words if word not in ("the", "has", "had")), "", ""
     is_time = when in ("in", "at", "about", "over", "approximately", "date", ".") or when.isdecimal()
     return verb in ("quit", "stopped") and is_time
 

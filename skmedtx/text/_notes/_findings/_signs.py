@@ -2,7 +2,7 @@
 
 import re
 
-from skmedtx.clinical._vocabulary import vocabulary
+from skmedtx.text._notes._context import groups_of
 from skmedtx.text._notes._terms import Sentence
 
 _PLUS_BEFORE_WORD = re.compile(r"(?<![\w+(/])\+ ?[^\W\d]")
@@ -44,7 +44,7 @@ def _leading_dash(sentence: Sentence, at: int) -> str | None:
     has_plus = bool(_PLUS_BEFORE_WORD.search(sentence.text, sentence.starts[0], sentence.ends[-1]))
     if not sentence.touches(at):
         return "denied" if has_plus and previous.text in ("", ",", ";") else None
-    if has_plus or _is_passing(sentence, at):
+    if has_plus or not groups_of(sentence.terms[at]).isdisjoint(["symptoms", "signs", "habits"]):
         return "denied"
     # With no plus in sight, the dashes of "PMH: -HTN -DM" are bullets that have lost their lines.
     return None if "past_history" in sentence.sections else "uncertain"
@@ -66,9 +66,3 @@ def _is_among_plus_lines(sentence: Sentence, dash: int) -> bool:
     return sentence.touches(dash + 1) and bool(
         _PLUS_BEFORE_WORD.search(sentence.text, start, sentence.ends[-1])
     )
-
-
-def _is_passing(sentence: Sentence, at: int) -> bool:
-    concepts = vocabulary()
-    groups = {concepts[name].group for name in sentence.terms[at].concepts if name in concepts}
-    return not groups.isdisjoint(["symptoms", "signs", "habits"])

@@ -29,9 +29,10 @@ def _is_elsewhere(sentence: Sentence, at: int, field: Field) -> bool:
     words = phrase_words(sentence, at)
     if sentence.terms[1].text == ":":  # the line's label: "Lungs: congestion and oedema"
         words.add(sentence.terms[0].text)
-    if not words.isdisjoint(("no", "without")):  # "lungs clear no oedema" is two remarks
+    if "no" in words:  # "lungs clear no oedema" is two remarks
         words = _site_words(sentence, at)
-    return not words.isdisjoint(entry["elsewhere"]) and words.isdisjoint(entry["sites"])
+    is_imaged = "imaging" in sentence.roles and field.concept == "oedema"  # so it lies deep inside
+    return (is_imaged or not words.isdisjoint(entry["elsewhere"])) and words.isdisjoint(entry["sites"])
 
 
 def _site_words(sentence: Sentence, at: int) -> set[str]:
@@ -46,4 +47,5 @@ def _site_words(sentence: Sentence, at: int) -> set[str]:
         last = next(
             (position - 1 for position in range(start, edge) if terms[position].text in _NO_SITE), edge
         )
-    return words_between(sentence, max(at - 1, 0), last)
+    is_predicate = terms[at - 1].text in ("is", "are", "was", "were")  # "her legs are swollen"
+    return words_between(sentence, max(at - 1 - is_predicate, 0), last)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._vocabulary import vocabulary
+from skmedtx.text._notes._context import groups_of
 from skmedtx.text._notes._language._data import builtin, text_of
 from skmedtx.text._notes._terms import Sentence, Term
 
@@ -82,6 +83,4 @@ def _clues_of(term: Term) -> set[str]:
     """A term's text and words, and in angle brackets its roles and the groups of its concepts."""
     if term.quantity:
         return {"<quantity>", term.text, term.quantity.spelling}
-    concepts = vocabulary()
-    groups = {concepts[name].group for name in term.concepts if name in concepts}
-    return {term.text, *term.text.split(), *(f"<{kind}>" for kind in term.roles | groups)}
+    return {term.text, *term.text.split(), *(f"<{kind}>" for kind in term.roles | groups_of(term))}

@@ -141,7 +141,7 @@ class Lexicon(dict[str, Word]):
         for value, others in field.values.items():
             for spelling in (value, *others):
                 key = key_of(spelling.replace("_", " "))
-                is_common = all(self._term((word,)).roles - {"name", "finding"} for word in key)
+                is_common = all(self._term((word,)).roles - {"name", "finding", "boolean"} for word in key)
                 if len(spelling) >= _SHORTEST_DISTINCTIVE and not is_common:
                     self._add_name(" ".join(key), Link(field, "value", value), wanted=True)
 
@@ -177,8 +177,10 @@ class Lexicon(dict[str, Word]):
 
     def _mark_as_name(self, term: Term, key: Key, field: Field) -> None:
         term.roles |= {"name", "measure" if field.type == "number" else "finding"}
+        if field.type == "boolean":
+            term.roles |= {"boolean"}
         term.concepts |= {field.concept or field.name}
-        if len(key) > 1:  # "urine sodium" also says what the specimen is
+        if len(key) > 1 and "pseudo" not in term.roles:  # "urine sodium" also says what the specimen is
             term.roles |= self._terms.get(key[:1], NOTHING).roles & {"specimen", "blood"}
 
     def _link(self, term: Term, link: Link) -> None:

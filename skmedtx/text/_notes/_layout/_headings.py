@@ -10,6 +10,7 @@ _BEFORE_HEADING = BULLETS | set("=[_")
 _AFTER_HEADING = frozenset(":-*]=")
 # Any label with one of these words opens the allergies, whatever else it says: "Allergies (verified):".
 _ALLERGY_WORDS = frozenset(["allergies", "allergy", "intolerances", "intolerance", "adr", "adrs"])
+_MEDICATION_WORDS = frozenset(["medications", "meds", "medicines"])  # and one that ends so, the medications
 _TEST_RESULTS = frozenset(["answer_no", "answer_yes", "amount"])
 
 
@@ -70,6 +71,8 @@ def _telling_label(note: Note, first: int, colon: int) -> Heading | None:
     words = note.words[first:colon]
     if not _ALLERGY_WORDS.isdisjoint(note.norms[first:colon]) and note.norms[first] != "no":
         return Heading(frozenset(["allergies"]), colon + 1)
+    if not _MEDICATION_WORDS.isdisjoint(note.norms[colon - 1 : colon]) and note.norms[first] != "no":
+        return Heading(frozenset(["medications"]), colon + 1)
     opens_list = note.norm(colon + 1) in LINE_BREAKS
     if opens_list and words and "specimen" in words[0].term.roles and "output" not in note.norms[first:colon]:
         return Heading(frozenset(["specimen"]), colon + 1)
@@ -92,5 +95,7 @@ def heading_before(note: Note, start: int, colon: int) -> int:
 def _ends_longer_label(note: Note, start: int, token: int) -> bool:
     """Whether a heading's words are only the end of a label: "Smoking History:", "Random Blood:"."""
     if "finding" in note.words[token - 1].term.roles and note.words[token].key == "history":
+        return True
+    if token - start == 2 and {note.norms[start], note.norms[token]} == {"family", "social"}:
         return True
     return note.written[token - 1][0].isupper() and not note.touches(token) and token - start <= 2

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from skmedtx.text._notes._language._data import key_of
 from skmedtx.text._notes._language._lexicon import Lexicon
 from skmedtx.text._notes._layout._page import Piece
+from skmedtx.text._notes._terms import DOUBTFUL_BREAK
 
 # Widths, in characters.
 _NARROWEST_PAGE = 30
@@ -15,6 +16,7 @@ _SHORTEST_FULL = 22  # a shorter line had room for almost any word
 _WIDEST_PAGE = 135  # a longer line was never wrapped
 _LONG_LINE = 55  # which may be wrapped whatever the other lines' lengths
 _FULL = 0.85  # of the page's width; editing and de-identification leave wrapped lines a little short
+_SHORT = 0.6  # of the page's width
 _LONGEST_LABEL = 40
 
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
@@ -59,7 +61,7 @@ def unwrapped(lines: Sequence[Line], lexicon: Lexicon) -> Iterator[Piece]:
     is_wrapped = False
     for line, following in pairwise(lines):
         is_wrapped = wrapping.runs_on(line, following, in_paragraph=is_wrapped)
-        between = " " if is_wrapped else "\n" * min(following.gap, 2)
+        between = wrapping.space(line, following) if is_wrapped else "\n" * min(following.gap, 2)
         yield Piece(between, following.pieces[0].origin - 1)
         yield from following.pieces
 
@@ -93,6 +95,11 @@ class _Wrapping:
         if in_paragraph and following.text[0].islower() and len(line.text) >= _NARROWEST_PAGE:
             return True
         return self._reads_on(line, following)
+
+    def space(self, line: Line, following: Line) -> str:
+        """What joins two lines. A short one that ends no sentence may be an item of a list after all."""
+        is_short = len(following.text) < _SHORT * self._width and not _SENTENCE_END.search(following.text)
+        return DOUBTFUL_BREAK if is_short and following.text[0].isalpha() else " "
 
     def _splits_label(self, line: Line, following: Line) -> bool:
         """Whether a break falls inside a label's name, as between "Blood" and "pressure:"."""

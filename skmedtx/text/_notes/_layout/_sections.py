@@ -6,11 +6,14 @@ from itertools import takewhile
 from skmedtx.text._notes._layout._headings import Heading, heading_of
 from skmedtx.text._notes._layout._sentences import sentences
 from skmedtx.text._notes._note import BULLETS, LINE_BREAKS, Note, Span
+from skmedtx.text._notes._numbers._occasions import PRESENT, tells_of_past
 
 # The sections that change how their sentences are read.
 _CONTEXTS = ("family_history", "specimen", "medications", "allergies", "differential", "precautions")
 _FLUIDS = frozenset(["csf", "cerebrospinal", "puncture", "thoracentesis", "paracentesis", "urinalysis"])
 _DONE_WITH_FLUID = frozenset(["serum", "blood", "normal", "negative", "unremarkable"])
+_HARMS = frozenset(["risks", "complications", "effects", "consent"])
+_POINTING_BACK = ("these", "those", "including", "specifically")
 # The openings of a sentence after which a pronoun can't be the patient.
 _ANTECEDENTS = {
     "she": {("his", person) for person in ("mother", "sister", "wife", "daughter", "aunt", "grandmother")},
@@ -21,6 +24,7 @@ _ANTECEDENTS = {
 _LONGEST_LEAD = 30
 _LONGEST_RESULT = 25  # a longer sentence is prose, and no line of a specimen's results
 _LONGEST_LABEL = 4
+_LONGEST_DATED_LABEL = 10
 _OPENING = 3
 _CLOSING = 6
 
@@ -40,6 +44,7 @@ class _Outline:
         self._context = ""
         self._is_inline = False  # the last heading has text after it on its line
         self._lead: tuple[int, int] | None = None
+        self._is_of_past = False
         self._previous = (0, 0)  # the tokens of the sentence before
 
     def place(self, span: Span) -> Span:
@@ -47,6 +52,8 @@ class _Outline:
         note = self._note
         start, end = span.start, span.end
         heading = heading_of(note, start, end)
+        if heading or self._is_of_past or ":" in note.norms[start : min(start + _LONGEST_DATED_LABEL, end)]:
+            span.is_of_past = self._is_of_past = self._lies_in_past(span, heading)
         if heading:
             self._enter(heading, span)
             span.start = heading.end
@@ -73,6 +80,21 @@ class _Outline:
         self._sections = self._major | heading.sections
         self._context = next((name for name in _CONTEXTS if name in heading.sections), "")
         self._lead = None
+
+    def _lies_in_past(self, span: Span, heading: Heading | None) -> bool:
+        """Whether a sentence opens or carries on a paragraph such as "Previous results:" or the history."""
+        note = self._note
+        opening = note.words[span.start : min(span.start + _LONGEST_DATED_LABEL, span.end)]
+        label = list(takewhile(lambda word: word.key != ":", opening))
+        roles = {role for word in label for role in word.term.roles}
+        if not roles.isdisjoint(PRESENT):
+            return False
+        if heading:
+            return "past_history" in heading.sections
+        is_title = len(label) < len(opening) and "name" not in roles
+        if is_title and ("earlier_value" in roles or tells_of_past(" ".join(word.key for word in label))):
+            return True
+        return self._is_of_past and not is_title and note.norm(span.start - 1) != "\n\n"
 
     def _is_item(self, span: Span) -> bool:
         """Whether a sentence is an item of a list: marked as one, or a few words on their own line."""
@@ -120,6 +142,8 @@ class _Outline:
         previous = note.norms[first:end]
         if not _FLUIDS.isdisjoint(previous) and _DONE_WITH_FLUID.isdisjoint(previous[-_CLOSING:]):
             return "specimen"
+        if note.norms[start] in _POINTING_BACK and not _HARMS.isdisjoint(previous):
+            return "precautions"  # "The risks were explained. These include stroke."
         if tuple(previous[:2]) in _ANTECEDENTS.get(
             note.norms[start], ()
         ):  # "His mother is 70. She has gout."

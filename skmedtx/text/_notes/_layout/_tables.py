@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import zip_longest
 
 from skmedtx.text._notes._language._lexicon import Lexicon
 from skmedtx.text._notes._layout._lines import Line
 from skmedtx.text._notes._layout._page import Piece
+from skmedtx.text._notes._layout._times import TIME, time_order
 from skmedtx.text._notes._numbers._written_units import read_unit
 
 # Gives the lines that say what a row does, or None if the line is no row of the table.
@@ -31,10 +31,8 @@ _VALUE = re.compile(
     (?:\ ?(?:%|°[CF]))?(?=[HL*]{{0,2}}(?![^\s|)\]]))""",
     re.VERBOSE,
 )
-_DATE = r"\d\d?/\d\d?(?:/\d{2,4})?|\d{4}-\d\d-\d\d"
-_CLOCK = r"(?:\d\d?:\d\d|[012]\d[0-5]\d)(?: ?[AaPp][Mm])?"
-_TIME = rf"(?:(?:{_DATE})(?: {_CLOCK})?|{_CLOCK})"
-_TIMES_HEADER = re.compile(rf"[^\d]{{0,30}}{_TIME}(?:[ |]+{_TIME})+[ |]*")
+_TIME = re.compile(rf"{TIME}(?![^ |])")
+_TIMES_HEADER = re.compile(rf"[^\d]{{0,30}}{TIME}(?:[ |]+{TIME})+[ |]*")
 _CELL = re.compile(r"(?:[^\s|](?:[^|]*[^\s|])?)")
 _SPACED_CELL = re.compile(r"\S+(?: \([^()]*\)| ?(?:%|°[CF]))?")  # with its unit, or its flag
 _TRAILING_UNIT = re.compile(r" (?:\w+/\w+|%)$")  # in a column of its own, before the values
@@ -45,16 +43,25 @@ _RULE = re.compile(r"[-=_+|: ]{3,}")
 def without_tables(lines: Sequence[Line], lexicon: Lexicon) -> Iterator[Line]:
     """The lines, with each table's rows rewritten."""
     lines = [line for line in lines if not _RULE.fullmatch(line.text)]
-    read_row: RowReader | None = None
-    for line, below in zip_longest(lines, lines[1:]):
-        rewritten = _rewritten(line, read_row)
-        if rewritten is not None:
-            yield from rewritten
-            continue
-        read_row = _table_under(line, lexicon) if below and len(line.text) <= _LONGEST_ROW else None
-        if _rewritten(below, read_row) is None:  # a header has a row right below it
-            read_row = None
-        yield line._replace(is_row=True) if read_row else line
+    at = 0
+    while at < len(lines):
+        line = lines[at]
+        at += 1
+        read_row = _table_under(line, lexicon) if at < len(lines) and len(line.text) <= _LONGEST_ROW else None
+        rows = []
+        while at < len(lines) and (rewritten := _rewritten(lines[at], read_row)) is not None:
+            rows.append((lines[at], rewritten))
+            at += 1
+        yield line._replace(is_row=True) if rows else line
+        yield from _in_order_of_time(rows)
+
+
+def _in_order_of_time(rows: list[tuple[Line, list[Line]]]) -> Iterator[Line]:
+    """What a table's rows were rewritten as. If each opens with a time, the earliest comes first."""
+    times = [match[0] for row, _ in rows if (match := _TIME.match(row.text.lstrip("| ")))]
+    order = time_order(times) if times and len(times) == len(rows) else range(len(rows))
+    for position in order:
+        yield from rows[position][1]
 
 
 def _rewritten(row: Line, read_row: RowReader | None) -> list[Line] | None:
@@ -67,7 +74,7 @@ def _table_under(header: Line, lexicon: Lexicon) -> RowReader | None:
     if text.endswith((".", ",")) or ", " in text or ". " in text:
         return None
     if _TIMES_HEADER.fullmatch(text) and not _names_measure(text, lexicon):
-        return _readings_in_time
+        return partial(_readings_in_time, time_order(_TIME.findall(text)))
     if _VALUE.search(text):
         return None
     words = _WORD.findall(text.lower())
@@ -200,8 +207,8 @@ def _unit_in(row: Line, name: Piece) -> list[Piece]:
     return []
 
 
-def _readings_in_time(row: Line) -> list[Line] | None:
-    """The readings of a row whose columns are times."""
+def _readings_in_time(order: list[int], row: Line) -> list[Line] | None:
+    """The readings of a row whose columns are times, the earliest first."""
     found = _name_and_values(row)
     if found is None:
         return None
@@ -209,6 +216,10 @@ def _readings_in_time(row: Line) -> list[Line] | None:
     if _WORD.search(row.text, values[0].end()) and not _has_only_units(row, values):
         return [row._replace(is_row=True)]
     unit = _unit_in(row, name) if values[0][0][-1].isdecimal() else []
+    if len(values) == len(order):
+        values = [values[column] for column in order]
+    elif order[0] > order[-1]:  # some cells are empty, and the newest column comes first
+        values.reverse()
     return [_statement(name, row.pieces[0].part(*value.span()), *unit) for value in values]
 
 
@@ -226,7 +237,7 @@ def _readings_by_name(names: list[Piece], row: Line) -> list[Line] | None:
     n_numbers = sum(cell.text[:1].isdecimal() for cell in cells)
     if "|" not in row.text and 2 * n_numbers <= len(cells):
         return None
-    if len(cells) == len(names) + 1 and re.fullmatch(_TIME, cells[0].text):
+    if len(cells) == len(names) + 1 and _TIME.fullmatch(cells[0].text):
         cells = cells[1:]  # a time, under no heading or under the same one as its date
     if len(cells) != len(names):
         return [row._replace(is_row=True)]

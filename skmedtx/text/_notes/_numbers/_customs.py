@@ -44,7 +44,7 @@ def has_rival_units(field: Field) -> bool:
     return field.type == "number" and field.concept != "age" and len(field.units) > 1
 
 
-def count_units(notes: Iterable[Sequence[Mention]]) -> dict[str, Counter[str]]:
+def count_units(notes: Iterable[Sequence[Mention]]) -> dict[str, dict[str, int]]:
     """For each field, the number of notes that have a reading in each unit."""
     counts: dict[str, Counter[str]] = {}
     for mentions in notes:
@@ -53,7 +53,7 @@ def count_units(notes: Iterable[Sequence[Mention]]) -> dict[str, Counter[str]]:
         }
         for field, unit in sorted(used):
             counts.setdefault(field, Counter())[unit] += 1
-    return counts
+    return {field: dict(units) for field, units in counts.items()}
 
 
 def customary_expectation(field: Field, counts: Mapping[str, int]) -> Expectation:
@@ -78,6 +78,14 @@ def settled(mention: Mention, field: Field, expected: Expectation) -> Mention:
         unit=reading.unit,
         candidates=reading.candidates,
     )
+
+
+def depends_on_customs(mention: Mention, field: Field, customs: Customs) -> bool:
+    """Whether a number that was read with no customs may be read otherwise with these."""
+    if not mention.unitless or mention.field not in customs:
+        return False
+    again = settled(mention, field, customary_expectation(field, customs[mention.field]))
+    return bool(mention.candidates) or (again.value, again.objection) != (mention.value, mention.objection)
 
 
 def note_expectation(

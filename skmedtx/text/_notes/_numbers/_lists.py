@@ -98,7 +98,7 @@ def _follows_slashed_names(sentence: Sentence, at: int) -> bool:
     if not names or "two_names" in names[-1].roles:
         return False
     is_pressure = "systolic_bp" in names[-1].concepts
-    is_pair_of_tests = len(names) > 1 and not any("finding" in name.roles for name in names)
+    is_pair_of_tests = len(names) > 1 and not any("boolean" in name.roles for name in names)
     return not is_pressure and (has_text(before, ("/",)) or (is_pair_of_tests and has_text(before, ("and",))))
 
 

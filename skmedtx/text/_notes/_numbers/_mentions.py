@@ -8,8 +8,9 @@ from skmedtx.text._notes._language._abbreviations import fits_context
 from skmedtx.text._notes._numbers._nameless import nameless_links
 from skmedtx.text._notes._numbers._objections import objection_to
 from skmedtx.text._notes._numbers._occasions import EARLIER, occasion_rank
-from skmedtx.text._notes._numbers._pairing import claims, objection_of, stands_before_its_name
+from skmedtx.text._notes._numbers._pairing import claims, stands_before_its_name
 from skmedtx.text._notes._numbers._parts import pair_objection, units_of, values_of
+from skmedtx.text._notes._numbers._search_ahead import objection_of
 from skmedtx.text._notes._numbers._values import IMPOSSIBLE, WRONG_UNIT, Reading, convert, is_stated
 from skmedtx.text._notes._numbers._vitals import PRESSURES, unnamed_vitals
 from skmedtx.text._notes._terms import A_BOUND, A_RANGE, ANOTHER_PERSON, Claim, Link, Mention, Sentence
@@ -48,7 +49,7 @@ def _named(sentence: Sentence, held: set[int]) -> Iterator[Mention]:
         if claim.loose and not _confirms_itself(sentence, claim):
             continue
         # A finding only lends its name: in "hypotension, 130 bpm" the value is not a pressure.
-        if "finding" not in name.roles or claim.quantity.second is not None:
+        if "boolean" not in name.roles or claim.quantity.second is not None:
             held.add(claim.at)
         for link in name.links:
             if link.field.name not in sentence.fields or not _is_readable(sentence, claim, link):
@@ -73,9 +74,10 @@ def _confirms_itself(sentence: Sentence, claim: Claim) -> bool:
     name = sentence.terms[claim.name]
     if claim.quantity.units or (claim.at == claim.name - 1 and name.text.startswith(_COUNTED)):
         return True
+    is_apposed = claim.at == claim.name + 2 and sentence.terms[claim.at - 1].text == ","  # "afebrile, 97.9"
     if claim.quantity.second is not None:
-        return "finding" not in name.roles and PRESSURES[0] in name.concepts
-    if not stands_before_its_name(sentence, claim):
+        return (is_apposed or "boolean" not in name.roles) and PRESSURES[0] in name.concepts
+    if not (is_apposed or stands_before_its_name(sentence, claim)):
         return False
     return any(_is_ordinary(claim, link.field) for link in name.links if link.field.type == "number")
 
@@ -121,7 +123,7 @@ def _mention(sentence: Sentence, claim: Claim, link: Link) -> Mention | None:
     if not values or not _has_needed_unit(claim, link, units):
         return None
     reading = convert(values, units, field)
-    is_only_lent = link.relation == "if_unit" or "finding" in sentence.terms[claim.name].roles
+    is_only_lent = link.relation == "if_unit" or "boolean" in sentence.terms[claim.name].roles
     if reading.objection == WRONG_UNIT and is_only_lent:
         return None
 

@@ -3,10 +3,10 @@
 from functools import lru_cache
 
 from skmedtx.clinical._field import Field
-from skmedtx.text._notes._context import has_quantity, has_role, has_text, leftwards
+from skmedtx.text._notes._context import groups_of, has_quantity, has_role, has_text, leftwards
 from skmedtx.text._notes._language._data import builtin, key_of
 from skmedtx.text._notes._language._prose import own_words, prose
-from skmedtx.text._notes._numbers._pairing import REPEATED
+from skmedtx.text._notes._numbers._search_ahead import REPEATED
 from skmedtx.text._notes._subject import NOT_THE_PATIENT, whose
 from skmedtx.text._notes._terms import (
     A_BOUND,
@@ -27,6 +27,7 @@ _CONDITIONS = ("if", "unless", "should", "call", "in case", "patients with")
 _CONCENTRATIONS = ("/L", "/dL", "/mL", "/uL", "mOsm/kg")
 # What may be written on to a number: flags for high and low, a temperature's route, and oxygen.
 _SUFFIXES = ("h", "l", "hh", "ll", "r", "o", "po", "pr", "ax", "ra", "nc")
+_PULSED_RHYTHM = "atrial_fibrillation"  # whose rate, unlike other atrial rates, is that of the pulse
 _MODIFIERS = frozenset(["target", "change", "reference", "dose"])
 _DIPSTICK_RESULTS = frozenset(["answer_no", "answer_yes", "amount"])
 
@@ -84,7 +85,8 @@ def _not_a_measurement(sentence: Sentence, claim: Claim, field: Field) -> str | 
         return "part of a word"
     if field.group in ("vitals", "body"):  # which can't be given, so "99.8 PO" is how it was taken
         return None
-    if "dose" in term.roles or sentence.context == "medications":
+    is_salt = field.group == "electrolytes" and "medications" in groups_of(sentence.terms[claim.name - 1])
+    if "dose" in term.roles or sentence.context == "medications" or is_salt:  # "naproxen sodium 220"
         return A_DOSE
     return None
 
@@ -125,7 +127,7 @@ def _qualified_before(sentence: Sentence, claim: Claim, field: Field) -> str | N
             in_noun_phrase = False
         if not (in_noun_phrase or is_nameless):
             break
-        if not unless.isdisjoint(term.text.split()):
+        if not unless.isdisjoint(term.text.split()) and _PULSED_RHYTHM not in term.concepts:
             return f"not the patient's {own_words(field)}"
         if in_noun_phrase and term.roles and (objection := _modifier(sentence, position, claim)):
             return objection
@@ -209,11 +211,18 @@ def _is_of_another_fluid(sentence: Sentence, claim: Claim) -> bool:
     if "specimen" not in sentence.roles and sentence.context != "specimen":
         return False
     for position, term in leftwards(sentence, claim.last):
-        if "specimen" in term.roles and position != claim.name:
+        if "specimen" in term.roles and position != claim.name and not _is_dismissed(sentence, position):
             return True
         if "blood" in term.roles and not _is_dipstick_blood(sentence, position):
             return False
     return sentence.context == "specimen"
+
+
+def _is_dismissed(sentence: Sentence, at: int) -> bool:
+    """Whether a specimen's results are all told: "urinalysis was negative, white count 12"."""
+    result = at + 1 + ("auxiliary" in sentence.terms[at + 1].roles)
+    words = [sentence.term(position).text for position in range(result, result + _NEXT_WORDS)]
+    return words[0] in ("negative", "neg") and words[1] in (",", "and") and words[2] != "with"
 
 
 def _is_at_birth(sentence: Sentence, claim: Claim) -> bool:

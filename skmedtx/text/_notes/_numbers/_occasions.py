@@ -1,38 +1,52 @@
 """On what occasion a reading was taken: long ago, at its peak, on standing."""
 
+import re
+from bisect import bisect_right
+
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._labels._words import label_words, stem
 from skmedtx.clinical._vocabulary import vocabulary
-from skmedtx.text._notes._context import has_role, has_text
+from skmedtx.text._notes._context import has_text
 from skmedtx.text._notes._language._data import text_of
 from skmedtx.text._notes._language._prose import prose
-from skmedtx.text._notes._terms import TIME_UNITS, YEARS, Claim, Mention, Sentence
+from skmedtx.text._notes._terms import TIME_UNITS, Claim, Mention, Sentence, Time
 
 RECALLED = 0.5  # the rank of a value that yields only to one measured at presentation
 EARLIER = 1.0  # and of one that yields to any other
 
+PRESENT = frozenset(["present_time", "present_value"])  # the roles that bring the text back from the past
+
+_COMPARING = frozenset(
+    [",", "(", "from", "compared", "than", "vs", "since", "was"]
+)  # "1.9, from 1.2 a year ago"
 _LATER = ("later", "again", "day", "hospital day", "postoperative day", "pod", "discharge", "after")
-_AGO = frozenset(["ago", "earlier", "previously", "before", "prior", "prior to"])
+_LONG_AGO = r"(?:years?|yrs?|months?) (?:ago|earlier|previously|before|prior)|(?<!the )last (?:year|month)"
+_NAMED_YEAR = r"(?:in|from) (?:[a-z]+ |\d\d?/){0,2}(?:19|20)\d\d(?! to \d| ?[/-]|[.,]\d)"
+_PAST = re.compile(rf"\b(?=[ymlif])(?:(?P<long_ago>{_LONG_AGO})|{_NAMED_YEAR})\b", re.IGNORECASE)
+_ARRIVING = re.compile(r"\b(?:present|now\b|today|came|comes|arriv|brought|referred)", re.IGNORECASE)
+_MEASURED_NOW = frozenset(["examination", "results"])  # sections
 
 # Distances, in terms.
-_FURTHEST_TIME = 40
 _OPENING = 8  # within which a time governs its whole sentence
 _ADJECTIVES = 3
+# And in characters.
+_FIRST_WORDS = 45
+_FURTHEST_DATE = 300  # that "at that time" can point back to
 
 
 def occasion_rank(sentence: Sentence, claim: Claim, field: Field) -> float:
     """`EARLIER` for a baseline or a value from long ago, `RECALLED` for one that may be history, else 0."""
-    terms = sentence.terms
     if "present_value" in sentence.roles and _is_called_present(sentence, claim):
         return 0
-    if _is_called_earlier(sentence, claim):
+    if _is_called_earlier(sentence, claim) or _is_followed_by_date(sentence, claim):
         return EARLIER
-    after = claim.last + 1
-    ends_clause = terms[after].text in (",", ";", "and", "")
-    if not ends_clause and (_is_long_ago(sentence, after) or _is_long_ago(sentence, after + 1)):
-        return EARLIER
-    is_told = terms[claim.name].text in prose(field).get("recalled", ())
+    is_told = sentence.terms[claim.name].text in prose(field).get("recalled", ())
     return _rank_by_time_before(sentence, claim) or (RECALLED if is_told else 0)
+
+
+def tells_of_past(text: str) -> bool:
+    """Whether a text names a year, or a time some months or years ago."""
+    return bool(_PAST.search(text))
 
 
 def _is_called_present(sentence: Sentence, claim: Claim) -> bool:
@@ -53,41 +67,65 @@ def _is_called_earlier(sentence: Sentence, claim: Claim) -> bool:
         before_name -= 1
     if "earlier_value" in sentence.term(before_name).roles | terms[claim.at - 1].roles:
         return True
-    if terms[claim.at - 1].text == "been" and terms[claim.at - 2].text == "had":
-        return True
-    year = sentence.term(claim.last + 2).quantity
-    return terms[claim.last + 1].text == "in" and year is not None and year.values[0] in YEARS
+    return terms[claim.at - 1].text == "been" and terms[claim.at - 2].text == "had"
+
+
+def _is_followed_by_date(sentence: Sentence, claim: Claim) -> bool:
+    """Whether a value is like those of "45% in 2015" and "80 kg two years ago"."""
+    after = claim.last + 1
+    if sentence.terms[after].text in (",", ";", "and", ""):
+        return False
+    last = min(after + _ADJECTIVES, len(sentence.ends) - 1)
+    date = _PAST.search(sentence.text, sentence.starts[after], sentence.ends[last])
+    return date is not None and _COMPARING.isdisjoint(term.text for term in sentence.terms[after:last])
 
 
 def _rank_by_time_before(sentence: Sentence, claim: Claim) -> float:
-    terms = sentence.terms
-    for position in range(claim.at - 1, max(claim.at - _FURTHEST_TIME, 0) - 1, -1):
-        following = terms[position + 1].text
-        if "present_time" in terms[position].roles:
-            break
-        if following in _AGO and _governs(position, claim) and _is_long_ago(sentence, position):
-            return EARLIER
-        if following == "of" and terms[position].text == "age":
-            return RECALLED
+    """The rank that the nearest time before a value gives it, in its sentence or else before that."""
+    if not sentence.times:
+        sentence.times = _times_of(sentence)
+    for position, rank, is_date in reversed(sentence.times):
+        # A date governs a value if it opens the sentence, or lies between the value and its name.
+        governs = not is_date or position < _OPENING or position > claim.first
+        if position < claim.at and governs:
+            return rank
     return 0
 
 
-def _governs(time: int, claim: Claim) -> bool:
-    """Whether a time opens its sentence, or lies between a name and its value."""
-    return time < _OPENING or time > claim.first
+def _times_of(sentence: Sentence) -> list[Time]:
+    """The time that a sentence starts in, and each one that it then names."""
+    carried = _rank_by_sentences_before(sentence) or (RECALLED if sentence.is_of_past else 0)
+    times = [Time(-1, carried)]
+    for position, term in enumerate(sentence.terms):
+        if not term.roles.isdisjoint(PRESENT):
+            times.append(Time(position, 0))
+        elif term.text == "age" and sentence.terms[position + 1].text == "of":
+            times.append(Time(position, RECALLED))
+    for date in _PAST.finditer(sentence.text, sentence.starts[sentence.first], sentence.ends[-1]):
+        rank = EARLIER if date["long_ago"] else RECALLED  # a named year may be that of the present illness
+        times.append(Time(bisect_right(sentence.starts, date.start()) - 1, rank, is_date=True))
+    return sorted(times)
 
 
-def _is_long_ago(sentence: Sentence, at: int) -> bool:
-    term = sentence.terms[at]
-    unit = term.quantity.unit if term.quantity else term.text.removesuffix("s")
-    return unit in ("year", "month") and sentence.terms[at + 1].text in _AGO
+def _rank_by_sentences_before(sentence: Sentence) -> float:
+    """The rank from a past time that opens the sentence before, or that "at that time" points back to."""
+    start = sentence.starts[0]
+    paragraph = sentence.text[max(start - _FURTHEST_DATE, 0) : start].rpartition("\n")[2]
+    points_back = "same_time" in sentence.roles
+    if not points_back:
+        paragraph = paragraph.removesuffix(". ").rpartition(". ")[2]
+    date = _PAST.search(paragraph if points_back else paragraph[:_FIRST_WORDS])
+    if date is None or _ARRIVING.search(paragraph, date.end()):
+        return 0
+    return EARLIER if points_back and date["long_ago"] else RECALLED
 
 
 def is_presenting(sentence: Sentence) -> bool:
     """Whether the sentence tells of the patient as first seen, and not of their history or later course."""
     if has_text(sentence.terms, _LATER):
         return False
-    return has_role(sentence.terms, "present_time") or has_text(sentence.terms, ("is",))
+    is_measured = not _MEASURED_NOW.isdisjoint(sentence.sections)
+    return is_measured or not sentence.roles.isdisjoint(PRESENT) or has_text(sentence.terms, ("is",))
 
 
 def is_of_variant(sentence: Sentence, mention: Mention, field: Field) -> bool:

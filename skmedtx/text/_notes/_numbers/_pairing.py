@@ -1,44 +1,13 @@
 """Proposing which name each quantity of a sentence belongs to."""
 
-from functools import lru_cache
-
-from skmedtx.text._notes._context import OPENING_BRACKETS, after_brackets, has_quantity, has_role, has_text
-from skmedtx.text._notes._numbers._distant_units import has_flag_for_unit, unit_in_label, with_distant_unit
+from skmedtx.text._notes._context import has_text
 from skmedtx.text._notes._numbers._lists import listed_claims
+from skmedtx.text._notes._numbers._search_ahead import SETTING, SearchAhead, is_aside, objection_of
 from skmedtx.text._notes._numbers._written_units import read_unit
 from skmedtx.text._notes._terms import (
-    A_BOUND,
-    A_CHANGE,
-    A_DATE,
-    A_DOSE,
-    A_RANGE,
-    A_REFERENCE,
-    A_TARGET,
-    TIME_UNITS,
-    YEARS,
     Claim,
-    Quantity,
     Sentence,
 )
-
-# What a word with each role makes of the number beside it.
-_NOT_A_VALUE = {
-    "change": A_CHANGE,
-    "target": A_TARGET,
-    "reference": A_REFERENCE,
-    "bound": A_BOUND,
-    "dose": A_DOSE,
-}
-_FURTHEST_VALUE = 30  # terms from its name
-_MOST_UNKNOWN = 3  # words between a name and its value that are not known to link the two
-_BRACKETS_OPENING = 4  # terms within which a bracketed value starts
-_LONGEST_INITIALS = 2  # letters of a name that is too short to be trusted across unknown words
-
-_SETTING = frozenset(["on", "with", "after", "within", "despite", "using", "via", "breathing", "receiving"])
-_TIME_OF_DAY = ("am", "pm", "a . m", "p . m")
-_COPULAS = ("was", "is", "were", "are", ":", "=")
-_ONWARD = ("to", "→", "- >", "then", "from")
-REPEATED = ("repeat", "recheck")
 
 
 def claims(sentence: Sentence) -> list[Claim]:
@@ -53,7 +22,7 @@ def claims(sentence: Sentence) -> list[Claim]:
     for name in names:
         if name in listed:
             continue
-        own = _SearchAhead(sentence, name, taken).run()
+        own = SearchAhead(sentence, name, taken).run()
         behind = _value_behind(sentence, name, taken)
         # A value before the name yields to one after it, unless a comma or a bracket sets that apart.
         if behind and (not own or has_text(terms[name : own[0].at], (",", "("))):
@@ -61,223 +30,6 @@ def claims(sentence: Sentence) -> list[Claim]:
         found += own
         taken.update(claim.at for claim in own)
     return found
-
-
-@lru_cache(maxsize=4096)
-def objection_of(roles: frozenset[str]) -> str | None:
-    """What a word with these roles makes of the number beside it, if not a reading."""
-    return next((objection for role, objection in _NOT_A_VALUE.items() if role in roles), None)
-
-
-class _SearchAhead:
-    """The walk from a name to the values that follow it: the first, and any that carry on from it.
-
-    Each `_pass_` method takes one term, and says whether the walk goes on.
-    """
-
-    def __init__(self, sentence: Sentence, name: int, taken: set[int]) -> None:
-        self._sentence = sentence
-        self._name = name
-        self._taken = taken
-        self._found: list[Claim] = []
-        self._label_units, self._position = unit_in_label(sentence, name)
-        # What lies between the name, or its last value, and the position:
-        self._objection: str | None = None
-        self._n_unknown = 0
-        self._is_parted = False  # by a comma
-
-    def run(self) -> list[Claim]:
-        end = len(self._sentence.terms) - 1
-        while self._position < end and self._is_within_reach() and self._pass_term():
-            self._position += 1
-        return self._found
-
-    def _is_within_reach(self) -> bool:
-        anchor = self._found[-1].at if self._found else self._name
-        return self._position < anchor + _FURTHEST_VALUE
-
-    def _pass_term(self) -> bool:
-        term = self._sentence.terms[self._position]
-        if term.quantity:
-            return self._pass_quantity(term.quantity)
-        if term.text in OPENING_BRACKETS:
-            return self._pass_brackets()
-        if "measure" in term.roles:
-            return self._pass_name()
-        if objection := objection_of(term.roles):
-            return self._pass_objection(objection)
-        if "link" in term.roles:
-            return self._pass_link()
-        if term.text in (",", "and", ";"):
-            return self._pass_separator()
-        if term.text == "but" and self._found:
-            return "present_value" in self._sentence.terms[self._position + 1].roles
-        if term.text in (")", "]", "."):
-            return not self._found
-        return self._pass_unknown_word()
-
-    def _pass_quantity(self, quantity: Quantity) -> bool:
-        sentence, at = self._sentence, self._position
-        if at in self._taken or _is_part_of_a_word(sentence, at, self._name):
-            return False
-        if has_flag_for_unit(sentence, at, self._name):
-            quantity = quantity._replace(units=(), spelling="")
-        elif _is_aside(sentence, at, self._name):
-            return True
-        quantity = _whole_expression(sentence, at, self._name, quantity)
-        if not quantity.units:
-            quantity = with_distant_unit(sentence, at, quantity, self._label_units)
-        if self._found and not _carries_on(sentence, at, quantity, self._found[-1]):
-            return False
-        if "moved" in sentence.terms[at - 1].roles:
-            self._objection = A_CHANGE
-        loose = self._n_unknown > 0 and not _is_predicate(sentence, at, self._name)
-        self._found.append(Claim(self._name, at, quantity, self._objection, loose))
-        self._objection, self._n_unknown, self._is_parted = None, 0, False
-        return True
-
-    def _pass_brackets(self) -> bool:
-        if self._found or not _holds_value(self._sentence, self._position):
-            self._position = after_brackets(self._sentence, self._position) - 1
-        return True
-
-    def _pass_name(self) -> bool:
-        """Only another name for the same thing may come before the value."""
-        name, other = self._sentence.terms[self._name], self._sentence.terms[self._position]
-        if self._found or self._is_parted or (self._n_unknown and "finding" in name.roles):
-            return False
-        return bool(other.concepts & name.concepts)
-
-    def _pass_objection(self, objection: str) -> bool:
-        sentence, at = self._sentence, self._position
-        if self._found and objection != A_CHANGE:
-            return False
-        is_preposition = sentence.terms[at].text in ("by", "over") and not has_quantity(sentence.after(at, 2))
-        if not is_preposition:
-            self._objection = objection
-        return True
-
-    def _pass_link(self) -> bool:
-        text = self._sentence.terms[self._position].text
-        if text in ("to", "from") and self._objection == A_CHANGE:  # "fell by 2 to 9"
-            self._objection = None
-        if text == "normal":
-            return not (self._found or self._is_parted)
-        return text != "score" or len(self._sentence.terms[self._name].text) > 1  # "T score"
-
-    def _pass_separator(self) -> bool:
-        text = self._sentence.terms[self._position].text
-        value_follows = self._sentence.terms[self._position + 1].quantity is not None
-        self._is_parted = True
-        return not self._n_unknown and (text == "," or bool(self._found) or (text == ";" and value_follows))
-
-    def _pass_unknown_word(self) -> bool:
-        if not self._sentence.terms[self._position].text.endswith("ly"):
-            self._n_unknown += 1
-        if self._found or self._is_parted or self._n_unknown > _MOST_UNKNOWN:
-            return False
-        return _may_lie_between(self._sentence, self._position, self._name)
-
-
-def _is_aside(sentence: Sentence, at: int, name: int) -> bool:
-    """Whether a quantity says when or how a name was measured."""
-    quantity, previous = sentence.terms[at].quantity, sentence.terms[at - 1]
-    assert quantity is not None
-    if quantity.flaw == A_DATE or "label" in previous.roles or sentence.terms[at + 1].text in _TIME_OF_DAY:
-        return True
-    if quantity.is_duration:
-        units = [link.field.unit for link in sentence.terms[name].links]
-        return TIME_UNITS.isdisjoint(units) and not (None in units and at <= name + 2)
-    if previous.text in _SETTING:
-        return True
-    if quantity.units:
-        return False
-    if previous.text in ("at", "@") and _is_military_time(sentence, at):
-        return True
-    return previous.text in ("in", "from", "since") and quantity.values[0] in YEARS
-
-
-def _is_military_time(sentence: Sentence, at: int) -> bool:
-    """Whether a number is like the "0400" or the "1800" of "glucose at 1800 was 140"."""
-    written = sentence.written(at)
-    return _looks_like_time(written) and (written.startswith("0") or has_quantity(sentence.after(at, 2)))
-
-
-def _looks_like_time(written: str) -> bool:
-    return len(written) == len("0400") and written.isdecimal()
-
-
-def _is_part_of_a_word(sentence: Sentence, at: int, name: int) -> bool:
-    """Whether a number is like that of "V1" or "P53", and unlike that of "Na138"."""
-    previous = sentence.terms[at - 1].text
-    if not sentence.touches(at) or not previous.isalpha() or previous in ("was", "of"):
-        return False
-    if at > name + 1:
-        return True
-    # "P72" is a pulse only among other vital signs.
-    is_among_values = len({term.concepts for term in sentence.terms if "measure" in term.roles}) > 2
-    return len(previous) == 1 and sentence.terms[at].text.isdecimal() and not is_among_values
-
-
-def _is_predicate(sentence: Sentence, at: int, name: int) -> bool:
-    """Whether the words between only say where or when, as in "pulse in the ambulance was 120"."""
-    opening = sentence.terms[name + 1]
-    return "preposition" in opening.roles and sentence.terms[at - 1].text in _COPULAS
-
-
-def _may_lie_between(sentence: Sentence, at: int, name: int) -> bool:
-    """Whether an unknown word leaves a name as it is, unlike that of "albumin gradient"."""
-    term = sentence.terms[at]
-    if not term.text.replace(" ", "").isalpha() or "denied" in term.roles or term.text in ("or", "but"):
-        return False
-    if len(sentence.terms[name].text) <= _LONGEST_INITIALS:
-        return len(sentence.terms[name].text) > 1 and "preposition" in sentence.terms[name + 1].roles
-    if at > name + 1 or term.text.endswith(("ed", "ly")):
-        return True
-    return not term.roles.isdisjoint(["preposition", "verb", "stop"])
-
-
-def _holds_value(sentence: Sentence, opening: int) -> bool:
-    """Whether brackets open with a value, and not with an abbreviation or a reference range."""
-    for term in sentence.after(opening, _BRACKETS_OPENING):
-        if term.quantity:
-            beyond = after_brackets(sentence, opening)
-            if sentence.terms[beyond].text in (":", "=", "was", "is", "of"):
-                beyond += 1
-            is_citation = sentence.terms[opening].text == "[" and not term.quantity.units
-            return not (term.quantity.flaw or is_citation or sentence.terms[beyond].quantity)
-        if term.text == "normal" or not term.roles & {"link", "measure"}:
-            return False
-    return False
-
-
-def _whole_expression(sentence: Sentence, at: int, name: int, quantity: Quantity) -> Quantity:
-    """A quantity with what the next one makes of it: "35 to 40" is a range, and "H&H 9 and 27" a pair."""
-    other = sentence.term(at + 2).quantity
-    joiner = sentence.terms[at + 1].text
-    if other is None:
-        return quantity
-    if joiner == "to" and sentence.terms[at - 1].text not in ("from", "by"):
-        return quantity._replace(flaw=A_RANGE, upper=other.values[0])
-    if "two_names" in sentence.terms[name].roles and joiner in ("and", ",", "/") and not other.flaw:
-        return quantity._replace(units=(), second=other.values[0])
-    if joiner == "|" and not (quantity.units or other.units or other.flaw):
-        return quantity._replace(flaw="one of several numbers in a table with no known header")
-    return quantity
-
-
-def _carries_on(sentence: Sentence, at: int, quantity: Quantity, last: Claim) -> bool:
-    """Whether a quantity is a further reading: "from 1.2 to 2.0", "9 g/dL, then 8 g/dL"."""
-    if quantity.flaw or last.quantity.flaw or last.objection == A_REFERENCE:
-        return False
-    if "measure" in sentence.terms[at + 1].roles and sentence.terms[at + 2].quantity is None:
-        return False  # it is the value before that name
-    previous = sentence.terms[at - 1].text
-    if previous in _ONWARD or has_role(sentence.terms[last.at : at], "present_value"):
-        return True
-    if previous in REPEATED:
-        return not _looks_like_time(sentence.written(at))
-    return bool(quantity.units) and quantity.units == last.quantity.units and at > last.at + 1
 
 
 def _value_behind(sentence: Sentence, name: int, taken: set[int]) -> Claim | None:
@@ -291,7 +43,7 @@ def _value_behind(sentence: Sentence, name: int, taken: set[int]) -> Claim | Non
     if quantity is None or at in taken:
         return None
     previous, following = sentence.terms[at - 1], sentence.terms[name + 1]
-    if previous.text in ("-", "/", "+") or (_is_aside(sentence, at, name) and previous.text not in _SETTING):
+    if previous.text in ("-", "/", "+") or (is_aside(sentence, at, name) and previous.text not in SETTING):
         return None
     objection = objection_of(previous.roles | following.roles)
     if objection is None and following.text.isalpha() and not following.roles:

@@ -39,7 +39,7 @@ def _is_lone_pressure(sentence: Sentence, claim: Claim, field: Field) -> bool:
     """Whether one number after "blood pressure" is this field: the systolic, unless the text says not."""
     terms = sentence.terms
     beside = terms[claim.name - 1].text, terms[claim.at + 1].text
-    is_only_lent = "finding" in terms[claim.name].roles and not claim.quantity.units
+    is_only_lent = "boolean" in terms[claim.name].roles and not claim.quantity.units
     if is_only_lent or "mean" in beside:
         return False
     return field.concept == ("diastolic_bp" if "diastolic" in beside else "systolic_bp")

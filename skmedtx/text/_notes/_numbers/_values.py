@@ -155,9 +155,6 @@ def _unless_mistyped(stated: _Option, values: tuple[float, ...], field: Field) -
     as_field_unit = likelihood(values[0], field.typical)
     if not is_rare or as_field_unit <= _MISTYPED * likelihood(stated.value, field.typical):
         return Reading(stated.value, unit=stated.unit)
-    written, meant = _OUT_OF_HABIT
-    if stated.unit == written and meant in field.units:  # potassium "4.7 mg/dL" is no fatal 1.2 mEq/L
-        return convert(values, (meant,), field)._replace(note=f"{written} read as {meant}")
     doubt = f"implausible in {stated.unit}, which may be a typo for {field.unit}"
     return Reading(stated.value, doubt, candidates=(values[0],))
 
@@ -165,6 +162,8 @@ def _unless_mistyped(stated: _Option, values: tuple[float, ...], field: Field) -
 def _misprint(values: tuple[float, ...], stated: str, field: Field) -> Reading | None:
     """The reading of a concentration that nobody can have, if one typo in its unit makes it a usual one."""
     if not _is_impossible_concentration(values[0], stated, field):
+        return None
+    if _fits_another_specimen(values[0], stated, field):
         return None
     unstated = convert(values, (), field)
     if unstated.objection or unstated.value is None or likelihood(unstated.value, field.typical) < _USUAL:
@@ -184,6 +183,13 @@ def _is_impossible_concentration(value: float, unit: str, field: Field) -> bool:
         return False
     step = conversion(unit, concept)
     return step is not None and not _is_possible(step(value), concept)
+
+
+def _fits_another_specimen(value: float, unit: str, field: Field) -> bool:
+    """Whether the reading could be right as written of another fluid, as "albumin 35 mg/L" is of urine."""
+    others = filter(None, (vocabulary().get(f"{specimen}_{field.concept}") for specimen in ("urine", "csf")))
+    steps = ((conversion(unit, other), other) for other in others if unit in other.units)
+    return any(step and _is_possible(step(value), other) for step, other in steps)
 
 
 def _is_one_typo_apart(stated: str, meant: str) -> bool:

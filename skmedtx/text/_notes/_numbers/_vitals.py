@@ -38,6 +38,7 @@ _UNITS = {
     _BREATHS: ("1/min",),
     _SATURATION: ("%",),
 }
+_PAIN_SCORES = frozenset(map(str, range(11)))  # with which triage opens its vital signs
 _LOWEST_DIASTOLIC = 20
 _SHORTEST_RUN = 3  # or one fewer after a word such as "vitals"
 _INTRODUCTION = 5  # terms before the run
@@ -48,9 +49,12 @@ def unnamed_vitals(sentence: Sentence) -> Iterator[tuple[int, str]]:
     """The position of each quantity in a run, and the concept that it is. A pair is the systolic."""
     for run in _runs(sentence):
         is_introduced = has_role(sentence.before(run[0], _INTRODUCTION), "vitals")
-        if len(run) + is_introduced < _SHORTEST_RUN and "examination" not in sentence.sections:
+        is_examined = "examination" in sentence.sections
+        if len(run) + is_introduced < _SHORTEST_RUN and not is_examined:
             continue
         readings = _readings(sentence, run)
+        if not readings and (is_introduced or is_examined) and sentence.terms[run[0]].text in _PAIN_SCORES:
+            readings = _readings(sentence, run := run[1:])
         # A number that two customary orders read differently is left out.
         for at, concepts in zip(run, zip(*readings, strict=True), strict=False):
             if len(set(concepts)) == 1:

@@ -66,6 +66,7 @@ _RESPELLINGS = [
 _OWN_SPELLINGS = {"''": "in", "”": "in", "″": "in", "’": "ft", "′": "ft", "st": "stone"}
 _LOST_SLASH = re.compile(r"(?i)(?<=[\d⁰-⁹³)]) ?(?=[uµμm]?l$|mm3$)")  # as in "x10^9 L"
 _WARD_SHORTHAND = ("w/", "s/", "c/", "r/", "d/", "h/", "p/", "n/", "f/", "b/", "u/a")  # "w/o" is no unit
+_BY_PALPATION = ("/p", "/palp", "/palpable", "/palpation", "/dop", "/doppler")  # a pressure with no diastolic
 _LONGEST_SYMBOL = 7  # letters
 
 NEXT_IS_WORD = re.compile(r" (?!(?:tall|and|in|with|on|weight|wt)\b)[^\W\d]", re.IGNORECASE)
@@ -118,7 +119,7 @@ def _standard_units(head: str, tail: str) -> tuple[tuple[str, ...], str]:
         return (unit,), spelling
     if not tail:
         return _units_of_count(text, spelling), spelling
-    if spelling.startswith(_WARD_SHORTHAND):
+    if spelling.startswith(_WARD_SHORTHAND) or spelling in _BY_PALPATION:
         return (), spelling
     return (UNKNOWN_UNIT,), spelling
 

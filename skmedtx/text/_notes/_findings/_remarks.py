@@ -1,0 +1,79 @@
+"""Findings that a note only speaks of: in general, as a risk, as a likeness or a fear, or as a plan."""
+
+from skmedtx.clinical._field import Field
+from skmedtx.text._notes._context import has_text, is_lasting, leftwards
+from skmedtx.text._notes._terms import Sentence
+
+_OF_PATIENT = frozenset(["patient", "possessive"])
+_CUES = frozenset(["general", "warning", "imagined", "likeness_after", "planned", "future"])
+_LISTING = ("include", "includes", "included", "including", "such as")
+_OPENS_THOUGHT = ("that", "he", "she", "i", "it", "this", "a", "an", "having", "they", "of", "about")
+_KNOWN = ("the", "this", "that")  # before a finding that is taken for granted
+_DONE = ("did", "had", "since", "after", "the")  # before "start", these tell of what was done
+_LONGEST_ORDER = 12  # terms from "will" to its drug
+
+
+def only_spoken_of(sentence: Sentence, at: int, field: Field) -> str | None:
+    """The assertion of a finding that no cue qualifies, if its sentence still does not report it."""
+    if sentence.roles.isdisjoint(_CUES):
+        return None
+    if _is_general(sentence) or _is_warned_of(sentence, at):
+        return "hypothetical"
+    if field.group == "medications" and _is_planned(sentence, at):
+        return "hypothetical"
+    return "uncertain" if _is_imagined(sentence, at) or _is_likeness(sentence, at) else None
+
+
+def _is_general(sentence: Sentence) -> bool:
+    """Whether the sentence is about a disease and not about anyone: "Gout is a common arthritis"."""
+    is_described = has_text(sentence.terms, ("old",))  # "a 40-year-old"
+    return "general" in sentence.roles and sentence.roles.isdisjoint(_OF_PATIENT) and not is_described
+
+
+def _is_warned_of(sentence: Sentence, at: int) -> bool:
+    """Whether a finding is in a list such as "consent was obtained, including bleeding and stroke"."""
+    is_listed = False
+    for _, term in leftwards(sentence, at):
+        if "warning" in term.roles:
+            return is_listed
+        if not is_listed and not term.roles.isdisjoint(["stop", "patient"]):
+            return False
+        if term.text in ("who", "history", "history of", ";"):
+            return False
+        is_listed = is_listed or term.text in _LISTING
+    return False
+
+
+def _is_planned(sentence: Sentence, at: int) -> bool:
+    """Whether a drug is yet to be started: "we will place him on", or an order such as "Add aspirin"."""
+    is_started = False
+    for position, term in leftwards(sentence, at):
+        if position < at - _LONGEST_ORDER or "taken" in term.roles or "current" in term.roles:
+            break
+        if is_started and "future" in term.roles:
+            return True
+        if "planned" in term.roles and sentence.terms[position + 1].text != ",":
+            return not has_text(sentence.before(position, 2), _DONE)
+        if "starting" in term.roles:
+            is_started = True
+        elif "stop" in term.roles:
+            break
+    return False
+
+
+def _is_imagined(sentence: Sentence, at: int) -> bool:
+    """Whether a finding is in a thought or a comparison: "she was scared that she was having a stroke"."""
+    if "possessive" in sentence.terms[at - 1].roles or sentence.terms[at - 1].text in _KNOWN:
+        return False
+    for position, term in leftwards(sentence, at):
+        if "imagined" in term.roles:
+            return position == at - 1 or sentence.terms[position + 1].text in _OPENS_THOUGHT
+        if term.text in (",", "and", "with") or not term.roles.isdisjoint(["stop", "possessive"]):
+            break
+    return False
+
+
+def _is_likeness(sentence: Sentence, at: int) -> bool:
+    """Whether a condition only describes something else: "a heart attack feeling", "stroke-type symptoms"."""
+    after = at + 2 if sentence.terms[at + 1].text == "-" and sentence.touches(at + 2) else at + 1
+    return "likeness_after" in sentence.terms[after].roles and is_lasting(sentence.terms[at])

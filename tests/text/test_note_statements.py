@@ -1,0 +1,157 @@
+"""What is reported, and of when. A field that a case does not label must come out missing."""
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from skmedtx import NoteParser
+from skmedtx.text._notes._layout._times import TIME, time_order
+from tests.text.ward_notes import SCHEMA, misses, read_labels, ward_notes
+
+PARSER = NoteParser({name: spec for name, spec in SCHEMA.items() if name != "sex"}).fit([])
+
+SPOKEN_OF = [
+    # In general, or as a risk
+    ("Atrial fibrillation is a common arrhythmia.", ""),
+    ("Most patients present with fever and cough.", ""),
+    ("He has COPD, as many patients do.", "+copd"),
+    ("Risks were explained. These include bleeding, stroke and death.", ""),
+    ("RISKS: Bleeding, infection, stroke.", ""),
+    ("Informed consent was obtained, including bleeding and stroke.", ""),
+    ("Consent was given by a man who has illnesses including COPD.", "+copd"),
+    ("Cardiac risk factors include hypertension.", "+hypertension"),
+    # As a likeness or a fear
+    ("He had a heart attack feeling.", ""),
+    ("He had a nauseated feeling.", "+nausea"),
+    ("It was like having a stroke.", ""),
+    ("She was scared that she was having a stroke.", ""),
+    ("She was scared and had chest pain.", "+chest_pain"),
+    ("She is worried because her cough is worse.", "+cough"),
+    ("Pain similar to his previous stroke.", "+stroke"),
+    # As a plan
+    ("PLAN:\n1. Begin aspirin.\n2. Add a statin.\n3. Continue metoprolol.", "+beta_blocker"),
+    ("We will also place him on carvedilol.", ""),
+    ("He will be started on Coumadin.", ""),
+    ("He was started on Coumadin.", "+anticoagulant"),
+    ("He was given a prescription for atenolol.", ""),
+    ("Will start Lipitor and continue aspirin.", "+aspirin"),
+    ("Will check INR on Coumadin.", "+anticoagulant"),
+    ("Needs refills of metoprolol.", "+beta_blocker"),
+    ("She did start aspirin.", "+aspirin"),
+    ("ADD, on metoprolol.", "+beta_blocker"),
+    ("He cannot take beta-blockers.", ""),
+    ("Allergies:\nAspirin\nOther ICU medications:\nMetoprolol", "+beta_blocker"),
+]
+LISTS = [
+    ("AF not on anticoagulation, HTN.", "+atrial_fibrillation -anticoagulant +hypertension"),
+    ("History of CVA with no residual deficits, COPD.", "+stroke +copd"),
+    ("Diabetes without complications, hypertension.", "+diabetes +hypertension"),
+    ("Diabetes without complications, hypertension or CHF.", "+diabetes -hypertension -heart_failure"),
+    ("HTN without CHF, COPD.", "+hypertension -heart_failure -copd"),
+    ("Chest pain without nausea, vomiting.", "+chest_pain -nausea -vomiting"),
+    ("CXR without infiltrate, effusion, CHF.", "-heart_failure"),
+    ("Pt not tolerating POs, vomiting.", "+vomiting"),
+    ("no known history of hypertension, asthma or heart failure\ncopd", "-hypertension -heart_failure +copd"),
+    ("colonoscopy in 2019 showed no polyps or other lesions anywhere\nhypertension", ""),
+    ("no known history of asthma, peripheral arterial disease or\ndiabetes", "-diabetes"),
+    ("Edema and erythema of the nasal turbinates.", ""),
+    ("The mucosa was without edema.", ""),
+    ("CXR showed vascular congestion and edema.", ""),
+    ("No diabetes, stroke, or cancer in the family.", ""),
+    ("FAMILY/SOCIAL HISTORY: Positive for diabetes. Nonsmoker.", "-current_smoker"),
+    ("Malignancy cannot be entirely excluded.", ""),
+    ("Legs are swollen.", "+oedema"),
+    ("He smoked for 18 years. The patient quit in 1967.", "-current_smoker"),
+    ("Long smoking history, quitting 10 years ago.", "-current_smoker"),
+    ("He smokes and is thinking of quitting.", "+current_smoker"),
+]
+TIMES = [
+    ("He was seen 3 years ago. At that time his EF was 65%. Echo: EF 45%.", "ejection_fraction=45"),
+    ("In 2019 she had gout. Her creatinine was 1.4. Today creatinine is 3.6.", "creatinine=3.6"),
+    ("In 2015 her weight was 90 kg. Weight today is 80 kg.", "weight=80"),
+    ("In 2015 he collapsed with a pulse of 130. The pulse fell to 80.", "heart_rate=130"),
+    ("A man with gout 3 years ago presented. At that time HR was 130. HR fell to 80.", "heart_rate=130"),
+    ("Hb 8.1 (12.0 in 2019). Hb 9 after transfusion.", "haemoglobin=8.1"),
+    ("PMH: CKD, Cr 1.4.\nLABS: Cr 3.2.", "creatinine=3.2"),
+    ("Previous labs:\nSodium: 140\nPotassium: 4.0\n\nLabs:\nSodium: 128", "sodium=128 potassium=4"),
+    ("Vitals 12:00 08:00 04:00\nPulse 75 131 98", "heart_rate=98"),
+    ("Vitals 12:00 08:00 04:00\nPulse 75 98", "heart_rate=98"),
+    ("Lab Mar 14 Mar 13\nSodium 140 128", "sodium=128"),
+    ("Time | Pulse | Temp\n2 PM | 80 | 37.0\n8 AM | 120 | 39.0", "heart_rate=120 temperature=39"),
+]
+VALUES = [
+    ("Potassium was checked and came back at 5.9.", "potassium=5.9"),
+    ("Heart rate is regular and 80.", "heart_rate=80"),
+    ("BP was stable and 80 of Lasix was given.", ""),
+    ("His pulse, taken manually, is 72.", "heart_rate=72"),
+    ("Respirations even and unlabored at 18.", "respiratory_rate=18"),
+    ("Glucose was a little high at 131.", "glucose=131"),
+    ("Blood pressure is excellent today, 110/70.", "systolic_bp=110 diastolic_bp=70"),
+    ("Hct will be sent at 22. Potassium was given at 5.", ""),
+    ("Sats stable on mask at 60%.", ""),
+    ("Temp 98.6 F. Weight is up 4 pounds at 171.", "temperature=37 weight=77.56"),
+    ("Afebrile, 90, 120/60, 20", "-fever heart_rate=90 systolic_bp=120 diastolic_bp=60 respiratory_rate=20"),
+    ("Afebrile, 97.9.", "-fever temperature=36.6"),
+    ("Vitals: 7 97.2 80 134/70", "temperature=36.2 heart_rate=80 systolic_bp=134 diastolic_bp=70"),
+    ("Sinus rhythm with PR 160 and QRS 90.", ""),
+    ("Gallbladder ejection fraction was 12%.", ""),
+    ("Atrial fibrillation at a rate of 120.", "+atrial_fibrillation heart_rate=120"),
+    ("Urinalysis negative, white count 12.3.", "wbc=12.3"),
+    ("Urinalysis was negative, with WBC 2.", ""),
+    ("Poor urine output with creatinine 3.1.", "creatinine=3.1"),
+    ("Naproxen sodium 140.", ""),
+    ("BP 70/palp.", "systolic_bp=70"),
+    ("84F NH resident.", "age=84"),
+    ("101F rectally.", ""),
+    ("He is now 66.", "age=66"),
+]
+LANGUAGES = [
+    ("Paciente de 60 años, niega diabetes. Temp 38,5.", ""),
+    ("Keine Beschwerden und kein Fieber. Diabetes: o.B.", ""),
+    ("Pas d'hypertension.", ""),
+    ("Нет COPD.", ""),
+    ("She has a cough and was seen at the clinic. Kein Diabetes.", "+cough"),
+    ("PAS 30, Sjögren's, HTN, creatinine 88.4 μmol/L", "+hypertension creatinine=1"),
+]
+
+
+@pytest.mark.parametrize(("text", "labels"), SPOKEN_OF + LISTS + TIMES + VALUES + LANGUAGES)
+def test_statements(text, labels):
+    assert not misses(PARSER.transform([text]).iloc[0], read_labels(labels))
+
+
+@pytest.mark.parametrize(
+    ("times", "order"),
+    [
+        (["08:00", "22:00"], [0, 1]),
+        (["2200", "0200", "0600"], [0, 1, 2]),
+        (["04:00", "00:00", "20:00"], [2, 1, 0]),
+        (["12:30 AM", "11 PM"], [0, 1]),
+        (["01/04/2021", "31/03/2021"], [1, 0]),
+        (["02/03/21", "03/02/21", "03/01/21"], [0, 2, 1]),
+        (["2021-03-04 08:00", "2021-03-04 06:00", "2019-12-01"], [2, 1, 0]),
+        (["1-Apr-21", "30-Mar-21"], [1, 0]),
+        (["03/14 22:00", "02:00"], [0, 1]),
+    ],
+)
+def test_the_order_of_times(times, order):
+    assert time_order(times) == order
+
+
+@settings(max_examples=40)
+@given(st.lists(st.from_regex(TIME, fullmatch=True), min_size=1, max_size=4))
+def test_any_times_are_put_in_some_order(times):
+    assert sorted(time_order(times)) == list(range(len(times)))
+
+
+@pytest.mark.parametrize("keep", ["first", "max"])
+def test_fit_transform_reads_as_transform_does(keep):
+    """The notes that show a source's units are not read again, unless those units change a value."""
+    pounds = [f"Weight {weight} lb." for weight in range(140, 200)]
+    notes = [*pounds, "Weight 120.", None, *pounds[:2], *(note for note, _ in ward_notes()[:4])]
+    parser = NoteParser(SCHEMA, keep=keep)
+    table = parser.fit_transform(notes)
+    pd.testing.assert_frame_equal(table, parser.transform(notes))
+    assert table.loc[len(pounds), "weight"] == pytest.approx(54.4, abs=0.1)
+    assert parser.customary_units_ == NoteParser(SCHEMA, keep=keep).fit(notes).customary_units_
