@@ -1,4 +1,4 @@
-"""NoteParser's precision and recall on model-written ward notes: ``python -m tests.benchmarks.ward_notes``."""
+"""NoteParser on model-written ward notes: ``python -m tests.benchmarks.ward_notes``."""
 
 from pathlib import Path
 
