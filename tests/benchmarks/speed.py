@@ -4,17 +4,21 @@
 
 Times are CPU seconds on one thread, once compiled. Memory is the peak added, in MB. Each measurement runs
 in a forked process, so this needs Linux. With both the medium and the large shape, it prints the growth too.
+For the own-labels shape, it prints the peak of a whole process that stacks the sources and fits the Pipeline.
 """
 
 import argparse
 import multiprocessing
+import re
 import resource
 import warnings
+from pathlib import Path
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from tests.benchmarks.speed_cases import CASES, Step, head
+import skmedtx as mt
+from tests.benchmarks.speed_cases import CASES, Step, diagnosis_pipeline, head
 from tests.benchmarks.speed_inputs import SHAPES, Inputs
 from tests.benchmarks.timing import seconds
 
@@ -63,11 +67,38 @@ def in_child(case, inputs, peer):
         child.kill()
 
 
+def whole_process(shape):
+    """The seconds that stacking and fitting take, and the process's peak MB before them and after."""
+    warnings.simplefilter("ignore")
+    tiny, inputs = Inputs(400), Inputs(**SHAPES[shape])
+    with threadpool_limits(1):
+        diagnosis_pipeline().fit(tiny.raw, tiny.y)
+        cohorts, before = inputs.cohorts, peak_of_process()
+        took = seconds(lambda: diagnosis_pipeline().fit(*mt.stack_sources(*cohorts)))
+    return took, before, peak_of_process()
+
+
+def peak_of_process():
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+
+def forms_used(names):
+    """The forms of the input to make once, for every child. A function may use any."""
+    cases = [CASES[name] for name in names]
+    if not all(isinstance(case, Step) for case in cases):
+        return ["csv", "vectors", "numbers", "few_labels", "terms", "classes", "with_events"]
+    return [form for case in cases for form in (case.X, case.y, case.peer_X) if form]
+
+
 def run_shape(shape, names):
     inputs = Inputs(**SHAPES[shape])
-    for form in ("csv", "vectors", "numbers", "few_labels", "terms", "classes", "with_events"):
+    for form in forms_used(names):
         getattr(inputs, form)
-    print(f"\n{shape}: {SHAPES[shape]}, {inputs.vectors.shape[1]} columns, {len(inputs.texts)} texts")
+    print(f"\n{shape}: {SHAPES[shape]}, {inputs.raw.shape[1]} columns, {len(inputs.texts)} texts")
+    if inputs.own_labels and "Pipeline" in names:
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            took, before, peak = pool.apply(whole_process, (shape,))
+        print(f"A new process stacks and fits in {took:.3g} s, growing from {before:.0f} to {peak:.0f} MB.")
     results = {}
     for name in names:
         ours, peer = (in_child(CASES[name], inputs, peer) for peer in (False, True))
