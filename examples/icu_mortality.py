@@ -8,14 +8,12 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import pandas as pd
-
 import skmedtx as mt
 
 
 def validate(folder: Path) -> None:
     names = ("stays", "chart", "labs", "diagnoses")
-    stays, chart, labs, diagnoses = (pd.read_csv(folder / f"{name}.csv") for name in names)
+    stays, chart, labs, diagnoses = (mt.read_table(folder / f"{name}.csv") for name in names)
 
     when = {"on": "stay_id", "index_time": "admitted", "time": "time"}
     icu = mt.attach_events(stays, chart, **when, item="item", value="value", unit="unit")

@@ -13,7 +13,7 @@ import pandas as pd
 
 import skmedtx as mt
 
-CLASSIFIERS = {"trsvm": "TRSVMClassifier", "twnfi": "TWNFIClassifier"}
+CLASSIFIERS = {"trsvm": mt.TRSVMClassifier, "twnfi": mt.TWNFIClassifier}
 
 
 def read_sources(arguments: list[str]) -> tuple[dict[str, pd.DataFrame], dict[str, str]]:
@@ -33,14 +33,14 @@ def show(title: str, table: pd.DataFrame) -> None:
 
 def run(args: argparse.Namespace) -> None:
     X, y = mt.stack_sources(*(read_sources(args.sources) if args.sources else mt.make_cohorts()))
-    model = mt.make_diagnosis_pipeline(classifier=getattr(mt, CLASSIFIERS[args.classifier])(random_state=0))
-    model["labelmatcher"].set_params(mapping=args.mapping, on_ambiguous=args.on_ambiguous)
-    model["similarityunitconverter"].set_params(units=args.units, on_ambiguous=args.on_ambiguous)
+    classifier = CLASSIFIERS[args.classifier](random_state=0) if args.classifier else None
+    model = mt.make_diagnosis_pipeline(classifier=classifier, on_ambiguous=args.on_ambiguous)
+    model.set_params(labelmatcher__mapping=args.mapping, similarityunitconverter__units=args.units)
     model.fit(X, y)
 
     matches = model["labelmatcher"].report()
     matches = matches[~matches["column"].str.endswith("__note_unit")]
-    show("Matches, doubtful ones first", matches[["source", "column", "field", "doubtful", "reason"]])
+    show("Matches, doubtful ones first", matches[["source", "column", "field", "suggestion", "reason"]])
     units = model["similarityunitconverter"].report()
     changed = units[units["doubtful"] | (units["factor"] != 1)]
     show("Conversions", changed[["source", "field", "unit", "to_unit", "factor", "offset", "reason"]])
@@ -52,10 +52,10 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("sources", nargs="*", metavar="FILE OUTCOME")
-    parser.add_argument("--classifier", choices=CLASSIFIERS, default="trsvm")
+    parser.add_argument("--classifier", choices=CLASSIFIERS, help="the paper's, in place of the default model")
     parser.add_argument("--mapping", type=Path, help="a JSON file of LabelMatcher's mapping")
     parser.add_argument("--units", type=Path, help="a JSON file of SimilarityUnitConverter's units")
-    parser.add_argument("--on-ambiguous", choices=["raise", "missing"], default="raise")
+    parser.add_argument("--on-ambiguous", choices=["auto", "raise", "missing"], default="auto")
     args = parser.parse_args()
     if len(args.sources) % 2:
         parser.error("give each file's outcome column after it")
