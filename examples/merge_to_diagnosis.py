@@ -52,7 +52,9 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("sources", nargs="*", metavar="FILE OUTCOME")
-    parser.add_argument("--classifier", choices=CLASSIFIERS, help="the paper's, in place of the default model")
+    parser.add_argument(
+        "--classifier", choices=CLASSIFIERS, help="the paper's, in place of the default model"
+    )
     parser.add_argument("--mapping", type=Path, help="a JSON file of LabelMatcher's mapping")
     parser.add_argument("--units", type=Path, help="a JSON file of SimilarityUnitConverter's units")
     parser.add_argument("--on-ambiguous", choices=["auto", "raise", "missing"], default="auto")
