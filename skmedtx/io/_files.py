@@ -11,6 +11,10 @@ import chardet
 
 from skmedtx.exceptions import DoubtWarning
 
+# Tables shrink 5 to 50 times. One that is large and has shrunk far more is a fault, or a trap.
+MAX_RATIO = 250
+BYTES_AT_ANY_RATIO = 100_000_000
+
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 # Offered more code pages than these, the detector misreads Western text such as "µmol", "°C" and "m²".
 _CODE_PAGES = ["cp1252", "cp1251", "gb18030", "cp932"]
@@ -46,8 +50,11 @@ class FileText(NamedTuple):
 
 
 def with_plain_letters(text: str) -> str:
-    """A text whose full-width letters and digits are plain ones, as are the signs that touch them."""
-    return text if text.isascii() else _FULL_WIDTH.sub(_plain_if_letters, text)
+    """A text with composed accents, and with plain letters and spaces for full-width and no-break ones."""
+    if text.isascii():
+        return text
+    text = unicodedata.normalize("NFC", _FULL_WIDTH.sub(_plain_if_letters, text))
+    return text.replace("\xa0", " ").replace("\u202f", " ")
 
 
 def _plain_if_letters(run: re.Match[str]) -> str:
@@ -62,8 +69,21 @@ def check_size(size: int, limit: int, what: str = "bytes") -> None:
 
 def check_unpacked_size(archive: zipfile.ZipFile, limit: int) -> None:
     """Refuse an Office file that unpacks to more than `limit` bytes, not counting its pictures."""
-    sizes = [part.file_size for part in archive.infolist() if "/media/" not in part.filename]
-    check_size(sum(sizes), limit, "bytes once unpacked")
+    parts = [part for part in archive.infolist() if not is_picture(part)]
+    size = sum(part.file_size for part in parts)
+    check_size(size, limit, "bytes once unpacked")
+    check_ratio(size, sum(part.compress_size for part in parts))
+
+
+def is_picture(part: zipfile.ZipInfo) -> bool:
+    """Whether a part of an Office file is a picture, a sound or a film."""
+    return "/media/" in part.filename
+
+
+def check_ratio(size: int, packed_size: int, advice: str = "") -> None:
+    """Refuse a large file that has shrunk too far to be sound."""
+    if size > max(BYTES_AT_ANY_RATIO, MAX_RATIO * packed_size):
+        raise UnreadableError(f"it unpacks to more than the limit of {MAX_RATIO} times its size.{advice}")
 
 
 def decode_text(content: bytes, encoding: str | None) -> FileText:

@@ -16,7 +16,7 @@ from typing import Any, Literal
 import pyarrow as pa
 
 from skmedtx.exceptions import AmbiguousDataError
-from skmedtx.io._files import File, UnreadableError, check_size
+from skmedtx.io._files import File, UnreadableError, check_ratio, check_size
 
 Kind = Literal["text", "workbook", "parquet", "xport", "sas7bdat", "sav", "por", "dta"]
 
@@ -32,9 +32,6 @@ _SIGNATURES: dict[Kind, re.Pattern[bytes]] = {
 }
 _SAS_CPORT = b"**COMPRESSED**"
 
-# Tables shrink 5 to 50 times. One that is large and has shrunk far more is a fault, or a trap.
-MAX_RATIO = 250
-BYTES_AT_ANY_RATIO = 100_000_000
 _CHUNK_BYTES = 2**22
 _UNPACKERS: dict[re.Pattern[bytes], Callable[[io.BytesIO], Any]] = {
     re.compile(rb"\x1f\x8b"): gzip.open,
@@ -45,7 +42,15 @@ _UNPACKERS: dict[re.Pattern[bytes], Callable[[io.BytesIO], Any]] = {
 _ZIP = b"PK\x03\x04"
 _PARTS_OF_WORKBOOKS = {"[Content_Types].xml", "content.xml"}
 # zipfile raises RuntimeError for a password, and for a method of compression that it lacks.
-_SIGNS_OF_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
+_SIGNS_OF_DAMAGE = (
+    OSError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    RuntimeError,
+    UnicodeError,
+)
 
 
 @contextmanager
@@ -109,9 +114,5 @@ def _read_within_limits(stream: Any, packed: io.BytesIO, max_bytes: int) -> byte
         unpacked.write(chunk)
         if unpacked.tell() > max_bytes:
             raise UnreadableError(f"it unpacks to more than the limit of {max_bytes:,} bytes.")
-        if unpacked.tell() > max(BYTES_AT_ANY_RATIO, MAX_RATIO * packed.tell()):
-            raise UnreadableError(
-                f"it unpacks to more than the limit of {MAX_RATIO} times its size. "
-                "If it is sound, unpack it first."
-            )
+        check_ratio(unpacked.tell(), packed.tell(), " If it is sound, unpack it first.")
     return unpacked.getvalue()

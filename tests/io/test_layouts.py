@@ -66,6 +66,11 @@ def test_a_cell_merged_downwards_fills_its_rows(sheet):
             ["A1:A2", "B1:C1"],
             ["id", "BP: sys", "BP: dia", "gout"],
         ),
+        (
+            [["id", "sbp", "dbp", "gout"], [None, "mmHg"]],
+            ["B2:C2"],
+            ["id", "sbp (mmHg)", "dbp (mmHg)", "gout"],
+        ),
         ([["Ward 3"], ["id", "sbp", "dbp", "gout"]], ["A1:D1"], ["id", "sbp", "dbp", "gout"]),
         ([[None, "Baseline data"], ["id", "sbp", "dbp", "gout"]], ["B1:D1"], ["id", "sbp", "dbp", "gout"]),
         (
@@ -85,6 +90,13 @@ def test_bands_join_the_labels_under_them(sheet, header, merges, labels):
     [
         ("id,BP,,gout\n,sys,dia,\n", ["id", "BP: sys", "BP: dia", "gout"]),
         (",Before,After,\nid,sbp,sbp,gout\n", ["id", "Before: sbp", "After: sbp", "After: gout"]),
+        ("id,BP,,gout\n,mmHg,,\n,sys,dia,\n", ["id", "BP: sys (mmHg)", "BP: dia (mmHg)", "gout"]),
+        ("id,BP,BP,gout\n,sys,dia,\n,mmHg,mmHg,\n", ["id", "BP: sys (mmHg)", "BP: dia (mmHg)", "gout"]),
+        ("id,Urea,,gout\n,mg/dL,mmol/L,\n", ["id", "Urea (mg/dL)", "Urea (mmol/L)", "gout"]),
+        ("age,HR,,gout\nyears,min,max,\n", ["age (years)", "HR: min", "HR: max", "gout"]),
+        (",mmHg,kg,\nid,sbp,weight,gout\n", ["id", "sbp (mmHg)", "weight (kg)", "gout"]),
+        ("years,mmHg,kg,\nage,sbp,weight,gout\n", ["age (years)", "sbp (mmHg)", "weight (kg)", "gout"]),
+        ("id,sbp,weight,gout\n\n,mmHg,kg,\n", ["id", "sbp (mmHg)", "weight (kg)", "gout"]),
         (",Ward 3,,\nid,sbp,dbp,gout\n", ["id", "sbp", "dbp", "gout"]),
         ("id,Complete?,Age,Complete?\n", ["id", "Complete?", "Age", "Complete? 2"]),
         ("ｉｄ,ＳＢＰ,ＤＢＰ（ｍｍＨｇ）,痛风（是）\n", ["id", "SBP", "DBP(mmHg)", "痛风（是）"]),
@@ -239,6 +251,7 @@ def test_a_cross_is_the_answer_that_it_stands_under(tmp_path):
         "1,50,120 2,61,130 3,47,141 Total_(n=3),158,391",
         "1,50,120 2,61,130 3,47,141 Group_mean,52.67,",
         "1,50,120 2,61,130 3,47,141 ,158,391",
+        "1,50,120 2,61,130 ,111,250 3,47,141",
     ],
 )
 def test_rows_that_add_up_are_no_patients(text, rows):
@@ -247,6 +260,23 @@ def test_rows_that_add_up_are_no_patients(text, rows):
         table = text(content)
     assert table.to_dict("list") == {"id": [1, 2, 3], "age": [50, 61, 47], "sbp": [120, 130, 141]}
     assert len(text(content, footer=0)) == len(rows.split())
+
+
+def test_a_subtotal_is_found_in_any_row_and_column(text):
+    rows = [f"{n},{n % 7},{n % 5},{n % 3},ward,{'total hip' if n % 9 else ''}\n" for n in range(1, 421)]
+    content = "id,a,b,c,group,remark\n" + "".join([*rows[:210], ",630,420,210,Subtotal,\n", *rows[210:]])
+    with pytest.warns(DataWarning, match="1 rows of totals"):
+        assert text(content)["id"].tolist() == list(range(1, 421))
+
+
+def test_a_grand_total_in_another_column_is_found_after_the_subtotals(text):
+    rows = "A,x,50 A,y,61 A,Total,111 B,x,47 B,y,70 B,Total,117 Overall,,228"
+    with pytest.warns(DataWarning, match="3 rows of totals"):
+        assert text("ward,bed,age\n" + rows.replace(" ", "\n"))["age"].tolist() == [50, 61, 47, 70]
+
+
+def test_a_patient_with_no_id_stays_although_one_value_adds_up(text):
+    assert len(text("id,dose\n1,20\n2,30\n,50\n4,10\n")) == 4
 
 
 def test_a_word_such_as_total_is_no_proof_of_a_subtotal(text):

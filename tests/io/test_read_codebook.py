@@ -102,7 +102,7 @@ def test_missing_codes(read, written, codes):
 def test_a_count_of_missing_values_is_no_code(read):
     rows = [["name", "label", "missing"], ["a", "Age", "0"], ["b", "Sex", "1"], ["c", "Weight", "37"]]
     assert not any(entry.missing for entry in read(rows).values())
-    assert read([*rows, ["d", "Height", ""]])["c"].missing == (37,)
+    assert read([["name", "label", "missing codes"], *rows[1:]])["c"].missing == (37,)
 
 
 def test_codes_may_have_a_row_each_under_titles(read):
@@ -203,3 +203,33 @@ def test_a_description_after_the_value_is_that_values_label(tmp_path):
 def test_a_plain_sheets_section_about_relatives_stays_in_its_descriptions(tmp_path, content):
     descriptions = [entry.description for entry in read_typed(tmp_path, content).values()]
     assert descriptions == ["Family history: Stroke", "Family history: Gout", "Weight"]
+
+
+@pytest.mark.parametrize("total", ["Total,,,,22", ",Total,,,22", ",,Total,22,", "Total,2 variables,,,"])
+def test_a_row_of_totals_is_no_column_and_no_code(tmp_path, total):
+    content = f"name,label,value,value label,n\nv1,Sex,1,male,10\n,,2,female,12\n{total}\ntotal,Score,,,22\n"
+    expected = {"v1": {"description": "Sex", "codes": SEXES}, "total": "Score"}
+    assert read_typed(tmp_path, content) == Codebook(expected)
+
+
+@pytest.mark.parametrize(
+    ("rows", "missing"),
+    [
+        ("a,Age,3\nb,Sex,0\nTotal,,", [(), ()]),
+        ("a,Age,3\nb,Sex,\nc,Weight,41", [(), (), ()]),
+        ("a,Glucose,0\nb,Sex,\ntotal,,999", [(0,), (), (999,)]),
+    ],
+)
+def test_counts_of_missing_values_are_no_codes(tmp_path, rows, missing):
+    codebook = read_typed(tmp_path, f"name,label,missing\n{rows}\n")
+    assert [entry.missing for entry in codebook.values()] == missing
+
+
+@given(st.lists(st.sampled_from([*"=:,;|()- \n", "1", "2", "-9", "yes", "M", "to", "9.5"]), max_size=12))
+@settings(max_examples=60)
+def test_any_list_of_codes_gives_a_codebook_or_a_plain_error(read, pieces):
+    try:
+        outcome = "v" in read([["name", "label", "codes", "missing"], ["v", "Sex", *["".join(pieces)] * 2]])
+    except ValueError as error:
+        outcome = str(error).startswith("Can't read")
+    assert outcome

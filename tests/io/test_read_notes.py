@@ -142,3 +142,13 @@ def test_text_and_word_files_read_back_alike(tmp_path, lines, encoding, end):
         document.add_paragraph(line)
     document.save(tmp_path / "a.docx")
     assert read_notes(tmp_path).tolist() == ["\n".join(lines)] * 2
+
+
+def test_no_break_spaces_are_plain_ones(tmp_path):
+    (tmp_path / "a.txt").write_text("Dose 5\xa0mg", "utf-8")
+    assert read_notes(tmp_path).tolist() == ["Dose 5 mg"]
+
+
+def test_boxes_nested_too_deeply_are_named(tmp_path):
+    with pytest.raises(ValueError, match="nested too deeply"):
+        word_text(tmp_path, "<w:sdt>" * 250 + run("x") + "</w:sdt>" * 250)

@@ -125,6 +125,9 @@ def test_a_code_page_is_found_and_named(read, label, encoding):
         ("63,1,secret\n41,0,b\n", "line 1 looks like data.*names="),
         ("neg,54,80\n3,61,70\n4,47,60\n", "line 1 looks like data"),
         ("male,yes\nmale,no\nfemale,yes\n", "line 1 looks like data"),
+        ("P01,Ann,cough\nP02,Bo,fever\nP13,Cy,rash\n", "line 1 looks like data"),
+        ("Ann,yes,Leeds\nBo,no,York\nCy,no,Hull\n", "line 1 looks like data"),
+        ("Ann,f,Leeds\nBo,m,York\nCy,f,Hull\n", "line 1 looks like data"),
         ("a,b,c\n1,2,3\n4,secret\n7,8,9\n", "line 3 has 2 cells.*short_rows"),
         ('a,b,c\n1,"x,y",3\n4,secret\n7,8,9\n', "line 3 has 2 cells"),
         ("a,b,c\n1,2,3\n4,5,6,secret\n", "line 3 has 4 cells"),
@@ -198,6 +201,12 @@ def test_doubt_is_an_error_that_names_the_file_and_cause_and_no_cell(read, conte
         ("sex,pain\nm,mild\n", {"names": ["sex", "pain"]}, {"sex": ["m"], "pain": ["mild"]}),
         ("a,b\nTotal,1\nPartial,2\nTotal,3\n", {}, {"a": ["Total", "Partial", "Total"], "b": [1, 2, 3]}),
         ("remark\nwell\n\nstill well\n", {}, {"remark": ["well", "still well"]}),
+        ('a, b\n1, "x, ""y"""\n', {}, {"a": [1], "b": ['x, "y"']}),
+        ('a,b\n1,x\n" "\n2,y\n', {}, {"a": [1, 2], "b": ["x", "y"]}),
+        ("a,b\n7,1\n-07,2\n", {}, {"a": ["7", "-07"], "b": [1, 2]}),
+        ("a;b\n2,5;1\n5,;2\n", {}, {"a": ["2.5", "5,"], "b": [1, 2]}),
+        ("a,b\n1,x\n1-2,y\n", {}, {"a": ["1", "1-2"], "b": ["x", "y"]}),
+        (",a\n0,5\n,a\n1,6\n", {}, {"Unnamed: 0": [0, 1], "a": [5, 6]}),
         ("sep=:\na:b\n1:2\n", {}, {"a": [1], "b": [2]}),
     ],
 )
@@ -276,6 +285,11 @@ def test_many_distinct_quantities_take_a_decimal_point(read):
         ("a,b,c,d,e\nlow,high,,,\n1,2,3,4,5\n", list("abcde"), 2),
         ("Ward 3\nid,crp\nx,NA\ny,NA\nz,5\n", ["id", "crp"], 3),
         ("a,b\nkg,per scan\n1,2\n", ["a (kg)", "b (per scan)"], 1),
+        ("name,Asthma,town\nBo,Asthma,York\nCy,,Hull\n", ["name", "Asthma", "town"], 2),
+        ("Q1,No\nA1,P7\nA2,P8\n", ["Q1", "No"], 2),
+        ("w,kg;h,cm;n\n" + "70,5;170,5;1\n" * 6, ["w,kg", "h,cm", "n"], 6),
+        ("Ward 3, spring\nw;h;n\n" + "70,5;170,5;1\n" * 6, ["w", "h", "n"], 6),
+        ("id,drugs\n" + "1,a;b\n" * 6, ["id", "drugs"], 6),
         ("a,b\nkg,cm\n1,2\n", ["a (kg)", "b (cm)"], 1),
         ("#,a,b\n,kg,cm\n1,80,170\n", ["#", "a (kg)", "b (cm)"], 1),
         ("By:,lab\nExported:,2021-05-11\nid,age\n1,54\n2,61\n", ["id", "age"], 2),
@@ -301,6 +315,50 @@ def test_the_header_and_the_separator_are_found(read, content, labels, n_rows):
 )
 def test_with_names_no_patient_is_taken_for_a_header_nor_a_header_for_a_patient(read, content, names, n_rows):
     assert len(read(content, names=names)) == n_rows
+
+
+@pytest.mark.parametrize(
+    ("label", "cells", "are_codes"),
+    [
+        ("v7", ["250.1", "250.10"], True),
+        ("v7", ["401.9", "250.00", "V58.61"], True),
+        ("ICD9Code", ["428.0", "428", "401.9"], True),
+        ("diag_1", ["250.83", "414"], True),
+        ("Primary procedure", ["39.61", "36.1"], True),
+        ("diagnosis", ["12.0", "13.0"], False),
+        ("dx", ["1.5", "2.25"], False),
+        ("Age at diagnosis", ["54.25", "61.5"], False),
+        ("Height (cm)", ["170.5", "170.50"], False),
+        ("v7", ["250.10", "401.90"], False),
+        ("v7", ["250.15", "401.9"], False),
+        ("v7", ["1.1", "1.10"], False),
+    ],
+)
+def test_diagnosis_codes_keep_their_last_zeros(read, label, cells, are_codes):
+    table = read(f"id,{label}\n" + "".join(f"7,{cell}\n" for cell in cells))
+    assert table[label].tolist() == (cells if are_codes else list(map(float, cells)))
+
+
+CELLS = st.text("0123456789", min_size=1, max_size=3) | st.lists(
+    st.sampled_from([*"0017-.,+e /", "234", "NA", "−", "\xa0", "é", "９", "9" * 14]), max_size=4
+).map("".join)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@given(st.lists(CELLS, min_size=1, max_size=4), st.sampled_from(".,"))
+@settings(max_examples=60)
+def test_a_column_read_in_bulk_is_as_if_each_cell_were_judged(read, cells, mark):
+    def column(padding):  # a padded cell is never read in bulk
+        rows = "".join(f"7;{cell}{padding}\n" for cell in ["1", "2", "3", *cells])
+        return read(f"id;a\n{rows}", sep=";", decimal=mark, footer=0)
+
+    assert_frame_equal(column(""), column(" "))
+
+
+def test_the_table_can_be_changed_in_place(read):
+    table = read(CLEAN)
+    table.loc[0, ["name", "age", "weight"]] = ["Al", 1, 2.5]
+    assert table.loc[0].tolist() == ["001", "Al", 1, 2.5, "None"]
 
 
 def test_a_stray_quotation_mark_far_from_both_ends_is_found(read):
@@ -347,7 +405,7 @@ def test_a_column_of_identifiers_is_tidied_to_its_end(read, last):
     assert table["id"].tolist() == [*(f"P{n}" for n in range(300)), "P7"]
 
 
-def test_a_file_past_the_limit_is_high_unread(tmp_path):
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(4_000_000_001)
     with pytest.raises(ValueError, match="limit is 4,000,000,000"):
@@ -399,11 +457,12 @@ def test_a_sheet_s_markers_are_missing_as_a_text_file_s_are(workbook):
     assert_frame_equal(table, pd.DataFrame({"region": [np.nan] * 3, "n": [np.nan, 2, 1e-120]}))
 
 
-def test_a_stray_cell_in_the_far_corner_is_high(tmp_path):
+@pytest.mark.parametrize("cell", ["XFD1048576", "F1048576"])
+def test_a_stray_cell_far_from_the_table_is_named(tmp_path, cell):
     book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1048576"] = "x"
+    book.active["A1"] = book.active[cell] = "x"
     book.save(tmp_path / "stray.xlsx")
-    with pytest.raises(ValueError, match="used range"):
+    with pytest.raises(ValueError, match=r"used range.*stray cell"):
         read_table(tmp_path / "stray.xlsx")
 
 

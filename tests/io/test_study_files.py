@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from skmedtx.harmonize import attach_events
-from skmedtx.io import _opening, read_codebook, read_table
+from skmedtx.io import _files, read_codebook, read_table
 from skmedtx.io._table import _parquet
 from skmedtx.io._table._statistical import _loading
 
@@ -161,7 +162,7 @@ def test_a_zip_archive_must_hold_one_file(path):
 
 @pytest.mark.parametrize("pack", PACKERS)
 def test_a_file_that_unpacks_out_of_all_proportion_is_refused(path, pack, monkeypatch):
-    monkeypatch.setattr(_opening, "BYTES_AT_ANY_RATIO", 1000)
+    monkeypatch.setattr(_files, "BYTES_AT_ANY_RATIO", 1000)
     path.write_bytes(pack(b"0" * 500_000))
     with pytest.raises(ValueError, match="limit of 250 times"):
         read_table(path)
@@ -193,3 +194,12 @@ def test_a_known_score_keeps_its_points_but_its_groups_do_not(path, write, descr
     stored = pd.DataFrame({"v1": [0, 1, 2]})
     write(stored, path, column_labels=[description], variable_value_labels={"v1": dict(enumerate(labels))})
     assert read_table(path)["v1"].tolist() == ([0, 1, 2] if keeps_points else labels)
+
+
+def test_a_sas_catalog_labels_formats_of_any_width_or_case(tmp_path):
+    for name in ("ward.sas7bdat", "formats.sas7bcat"):  # made-up rows, written by ReadStat
+        packed = Path(__file__).with_name(f"{name}.gz")
+        (tmp_path / name).write_bytes(gzip.decompress(packed.read_bytes()))
+    table = read_table(tmp_path / "ward.sas7bdat")  # whose formats are YESNO, YESNO3 and yesno
+    assert table.iloc[0].tolist() == ["yes", "no", "yes"]
+    assert table["smk"].isna().tolist() == [False, False, True]

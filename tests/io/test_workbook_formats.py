@@ -1,12 +1,18 @@
-"""Percentages and merged cells in the binary formats of Excel."""
+"""Number formats, formulas and merged cells, in each kind of workbook."""
 
+import io
+import re
 import struct
 import zipfile
 from pathlib import Path
 
+import openpyxl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from skmedtx import read_table
+from skmedtx.io import read_codebook
 
 SHOWN = {"ward": ["A", "A", "B"], "ef": [45, 55.5, 0.6]}
 PACKAGE = "http://schemas.openxmlformats.org/package/2006"
@@ -74,3 +80,105 @@ def test_an_xls_file_gives_percentages_bands_and_merged_cells_as_shown():
     table = read_table(Path(__file__).with_name("ward.xls"))  # made-up rows, saved by LibreOffice
     assert list(table) == ["id", "ward", "Mother: age", "Mother: gout", "ef"]
     assert table[["ward", "ef"]].to_dict("list") == {"ward": ["A", "A", "B"], "ef": [45, 55.5, 60]}
+
+
+def saved(rows, formats=None):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    for cell, shown_as in (formats or {}).items():
+        book.active[cell].number_format = shown_as
+    book.save(content)
+    return content.getvalue()
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("workbooks") / "ward"
+
+    def read(content, edit=bytes, reader=read_table, **options):
+        """Read a workbook, once the part that holds its cells has been edited."""
+        with zipfile.ZipFile(io.BytesIO(content)) as archive, zipfile.ZipFile(path, "w") as edited:
+            for name in archive.namelist():
+                holds_cells = "worksheets/" in name or name == "content.xml"
+                edited.writestr(name, edit(archive.read(name)) if holds_cells else archive.read(name))
+        return reader(path, **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("stored", "shown_as", "expected"),
+    [
+        (1.234, '0.0" kg"', "1.234 kg"),
+        (7, r"[Red]General\ \l\b;-0", "7 lb"),
+        (0.5, '"<"0.0', "<0.5"),
+        (7, "000", "007"),
+        (1234, '"P"00-0000', "P00-1234"),
+        (1234, "000", 1234),
+        (7.5, "000", 7.5),
+        (7, '0.00" €"', 7),
+        (7000, '0," kg"', 7000),
+        (7, '[<5]0" g";0" kg"', 7),
+        (1234, "#,##0.00_)", 1234),
+    ],
+)
+def test_a_number_is_read_with_what_its_format_says(read, stored, shown_as, expected):
+    assert read(saved([["id", "a"], [1, stored]], {"B2": shown_as}))["a"].tolist() == [expected]
+
+
+def test_a_format_that_repeats_the_labels_unit_leaves_numbers(read):
+    content = saved(
+        [["id", "Weight (kg)", "Weight (lb)"], [1, 70, 70]], dict.fromkeys(["B2", "C2"], '0" kg"')
+    )
+    assert read(content).to_numpy().tolist() == [[1, 70, "70 kg"]]
+
+
+def test_cells_that_state_no_position_keep_their_formats(read):
+    content = saved([["n", "id"], [1, 7], [2, 8]], {"B3": "000"})
+    assert read(content, lambda xml: re.sub(rb' r="\w+"', b"", xml))["id"].tolist() == ["7", "008"]
+
+
+ODS = Path(__file__).with_name("formats.ods").read_bytes()  # made-up rows, saved by LibreOffice
+
+
+def test_an_ods_file_gives_units_zeros_and_results(read):
+    assert read(ODS).iloc[0, :6].tolist() == ["007", "71.5 kg", 45, "<0.5", 143, "P12-3457"]
+
+
+FORMULAS = saved([["name", "label"], ["a", 70], ["b", "=B2*2"]])
+
+
+@pytest.mark.parametrize("reader", [read_table, read_codebook])
+@pytest.mark.parametrize("result", [b"", b"<v/>", b"<v>0</v>"])
+def test_a_formula_that_was_never_calculated_is_refused(read, reader, result):
+    with pytest.raises(ValueError, match="1 of its formulas were never calculated, the first in row 3"):
+        read(FORMULAS, lambda xml: re.sub(rb"<v ?/>|<v></v>", result, xml), reader)
+
+
+def test_so_is_one_in_an_ods_file(read):
+    with pytest.raises(ValueError, match="never calculated"):
+        read(ODS, lambda xml: re.sub(rb'(formula="[^"]*").*?</text:p>', rb"\1>", xml))
+
+
+def test_a_calculated_formula_gives_its_result_and_one_in_the_footer_needs_none(read):
+    assert read(FORMULAS, lambda xml: re.sub(rb"<v ?/>|<v></v>", b"<v>140</v>", xml))["label"][1] == 140
+    assert len(read(FORMULAS, lambda xml: xml.replace(b'"B3"', b'"B3" t="str"'))) == 2
+    assert len(read(FORMULAS, footer=1)) == 1
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@given(
+    st.sampled_from([ODS, FORMULAS]), st.floats(0, 1), st.integers(0, 30), st.sampled_from([b"", b"9", b"<"])
+)
+@settings(max_examples=60)
+def test_a_damaged_sheet_gives_a_table_or_a_plain_error(read, content, place, length, inserted):
+    def damage(xml):
+        start = int(place * len(xml))
+        return xml[:start] + inserted + xml[start + length :]
+
+    try:
+        outcome = len(read(content, damage)) > 0
+    except ValueError as error:
+        outcome = str(error).startswith("Can't read")
+    assert outcome

@@ -3,8 +3,6 @@
 import re
 from string import digits
 
-from skmedtx.io._files import UnreadableError
-
 _NUMBER = r"-?\d{1,9}(?:\.\d{1,3})?"
 _CODE = rf"""["']?(?P<code>{_NUMBER}|[A-Za-z]{{1,4}}\d{{0,2}})["']?"""
 _SIGN = r"(?:=(?:> )?|:|->|→)"
@@ -22,6 +20,8 @@ _LABEL_FIRST = re.compile(
     rf"(?P<label>[^\s,;|=:][^,;|=:\n]{{0,99}}?) ?(?:{_SIGN} ?|\()(?P<code>{_NUMBER})\)?"
     r"(?= ?(?:[,;|/\n]|$)| [^\W\d][^\d,;|=:\n]{0,99}= ?-?\d)"
 )
+_STRAY_SIGN = re.compile(r"(?<![<>])=")
+_GOES_ON_AS_A_RANGE = re.compile(rf"(?:to|or) {_NUMBER}")
 _AROUND_A_LABEL = " \n,;|/\"'{}"
 _RANGE = re.compile(rf"(?P<low>{_NUMBER}) ?(?:[-–]|to|thru|through) ?(?P<high>{_NUMBER})")
 _MOST_CODES_IN_A_RANGE = 100
@@ -29,7 +29,11 @@ _FEWEST_UNSIGNED_CODES = 2  # alone, "18 years or more" is no code and label
 _NO_CODES = {"no", "yes", "none", "y", "n", "-", "blank", "empty"}  # answers to "Missing values?"
 
 
-def read_code_list(text: str, where: str) -> list[tuple[str, str]]:
+class UnclearCodesError(ValueError):
+    """A cell lists codes, in no way that shows where each label ends."""
+
+
+def read_code_list(text: str) -> list[tuple[str, str]]:
     """The codes in a cell, with their labels. A cell such as "18-90" or "free text" has none."""
     label_first = [(match["code"], match["label"].strip(" /")) for match in _LABEL_FIRST.finditer(text)]
     has_only_words = all(not re.fullmatch(_NUMBER, label) for _, label in label_first)
@@ -40,8 +44,8 @@ def read_code_list(text: str, where: str) -> list[tuple[str, str]]:
     has_sign = re.search(_SIGN, text) is not None
     if len(pairs) < _FEWEST_UNSIGNED_CODES and not has_sign:
         return []
-    if any(re.search(r"(?<![<>])=", label) for _, label in pairs):
-        raise UnreadableError(f'the codes of {where}, are unclear. Write them as in "1=male; 2=female".')
+    if any(_STRAY_SIGN.search(label) for _, label in pairs):
+        raise UnclearCodesError
     return pairs
 
 
@@ -51,7 +55,7 @@ def _codes_first(pattern: re.Pattern[str], text: str) -> list[tuple[str, str]]:
     pairs = [
         (match["code"], _label(text[match.end() : end])) for match, end in zip(matches, ends, strict=False)
     ]
-    is_range = any(re.match(rf"(?:to|or) {_NUMBER}", label) for _, label in pairs)
+    is_range = any(_GOES_ON_AS_A_RANGE.match(label) for _, label in pairs)
     return [] if is_range else [(code, label) for code, label in pairs if label]
 
 
@@ -68,11 +72,11 @@ def _label(text: str) -> str:
     return label.removesuffix(")") if "(" not in label else label
 
 
-def read_missing_codes(text: str, where: str) -> list[str]:
+def read_missing_codes(text: str) -> list[str]:
     """The codes in a cell such as "-9, -8", "97 to 99" or "9=not asked"."""
     if text.lower() in _NO_CODES or "%" in text:  # a share of missing values is no code
         return []
-    labelled = read_code_list(text, where)
+    labelled = read_code_list(text)
     if labelled:
         return [code for code, _ in labelled]
     codes: list[str] = []

@@ -98,6 +98,8 @@ def _entries(grid: Grid) -> Entries | None:
 
 
 def _combined(codebooks: list[Codebook], remarks: list[SkmedtxWarning]) -> Codebook:
+    if len(codebooks) == 1:
+        return codebooks[0]
     entries: dict[str, CodebookEntry | None] = {}  # None marks a contradiction
     for codebook in codebooks:
         for name, entry in codebook.items():

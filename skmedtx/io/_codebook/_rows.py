@@ -10,7 +10,7 @@ from skmedtx.io._files import File, UnreadableError, check_size, decode_text
 from skmedtx.io._opening import kind_of
 from skmedtx.io._table._delimited._reader import prepare_text, tidy_row
 from skmedtx.io._table._delimited._splitting import split_records
-from skmedtx.io._table._workbook._reader import as_text_row
+from skmedtx.io._table._workbook._reader import as_text_row, check_calculated
 from skmedtx.io._table._workbook._sheets import Sheet, load_sheet, load_visible_sheets
 
 MAX_BYTES = 20_000_000
@@ -50,6 +50,7 @@ def read_grids(
 
 
 def _sheet_grid(sheet: Sheet) -> Grid:
+    check_calculated(sheet, range(len(sheet.rows)))
     filled = ((line, cells) for line, cells in enumerate(sheet.rows, sheet.first_line) if set(cells) != {""})
     return [NumberedRow(line, as_text_row(cells)) for line, cells in filled]
 

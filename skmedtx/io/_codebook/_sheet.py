@@ -1,12 +1,13 @@
 """A data dictionary that someone typed: a row for each column, or for each of its codes."""
 
 import re
+from functools import cache
 from typing import Any
 
 from skmedtx.clinical._codebook import as_code
 from skmedtx.clinical._parsing._missing import MISSING_CODES, REFUSAL_CODES, is_missing_marker
-from skmedtx.io._codebook._code_lists import read_code_list, read_missing_codes
-from skmedtx.io._codebook._rows import Grid, check_width, heading_words, in_context
+from skmedtx.io._codebook._code_lists import UnclearCodesError, read_code_list, read_missing_codes
+from skmedtx.io._codebook._rows import Grid, NumberedRow, check_width, heading_words, in_context
 from skmedtx.io._files import UnreadableError
 
 Entries = dict[str, dict[str, Any]]  # as `Codebook` takes them
@@ -33,6 +34,11 @@ _HEADINGS = {
     "section": [r"section(?: header| name)?|form(?: name)?|module|domain|instrument|topic"],
 }
 _LIKE_A_NAME = re.compile(r"\S*[\d_]\S*|[a-z]+")  # of a column with no description, and so no heading
+_TOTAL = re.compile(
+    r"(?:grand |sub-? ?)?totals?(?: (?:number of )?(?:variables|columns|fields|items))?:?", re.I
+)
+_COUNT = re.compile(r"(?:n ?= ?)?\d[\d.,% ()]*(?:variables|columns|fields|items)?", re.I)
+_STOCK_CODES = {*MISSING_CODES, *REFUSAL_CODES}
 _ONE_CODE = re.compile(r"[^\s=:,;|]{1,20}")
 
 
@@ -55,6 +61,7 @@ def _positions(header: list[str]) -> dict[str, int]:
 def sheet_entries(header: list[str], rows: Grid) -> Entries:
     """An entry for each name. A row that repeats the name above it, or has none, adds to that one's codes."""
     positions = _positions(header)
+    rows = [row for row in rows if not _is_total(row, positions)]
     code_labels = positions.get("code label", -1)
     if code_labels < positions.get("codes", len(header)):  # a label before the codes is the column's
         positions.pop("code label", None)
@@ -68,6 +75,7 @@ def sheet_entries(header: list[str], rows: Grid) -> Entries:
         del positions["missing"]
 
     entries: Entries = {}
+    code_reader = _CodeReader()
     name, section = "", ""
     for row in rows:
         check_width(row, header)
@@ -81,8 +89,18 @@ def sheet_entries(header: list[str], rows: Grid) -> Entries:
             entry = entries.setdefault(name, {"codes": [], "missing": []})
             if section and not is_missing_marker(cells["description"]):
                 cells["description"] = in_context(cells["description"], section)
-            _add_row(entry, cells, f"{name!r}, on line {row.line}")
+            where = f"{name!r}, on line {row.line}"
+            _add_texts(entry, cells, where)
+            code_reader.add_codes(entry, cells, where)
     return entries
+
+
+def _is_total(row: NumberedRow, positions: dict[str, int]) -> bool:
+    """Whether a row is the word "Total" and counts. A column that is called so has more to it."""
+    first, *others = filter(None, row.cells)
+    if not _TOTAL.fullmatch(first) or not all(map(_COUNT.fullmatch, others)):
+        return False
+    return as_code(row.named(positions).get("missing", "")) not in _STOCK_CODES
 
 
 def _labels_follow_codes(rows: Grid, positions: dict[str, int]) -> bool:
@@ -106,18 +124,38 @@ def _counts_missing_values(header: list[str], rows: Grid, position: int) -> bool
     if "code" in header[position].lower():
         return False
     cells = [row.named({"missing": position})["missing"] for row in rows if any(row.cells[1:])]
-    is_all_counts = all(map(str.isdecimal, cells))
-    return is_all_counts and not {*MISSING_CODES, *REFUSAL_CODES}.issuperset(map(as_code, cells))
+    if not all(map(str.isdecimal, filter(None, cells))):
+        return False
+    numbers = set(map(as_code, filter(None, cells)))
+    if all(cells):
+        return not numbers <= _STOCK_CODES
+    # Some leave the count 0 out, and others have codes for only some columns.
+    return len(numbers - _STOCK_CODES) > max(1, len(numbers) / 2)
 
 
-def _add_row(entry: dict[str, Any], cells: dict[str, str], where: str) -> None:
+def _add_texts(entry: dict[str, Any], cells: dict[str, str], where: str) -> None:
     for key in ("description", "unit"):
         if is_missing_marker(cells[key]) or (key == "unit" and cells[key].lower() == "none"):
             continue
         if entry.setdefault(key, cells[key]) != cells[key]:
             raise UnreadableError(f"it has a second {key} for {where}. Keep one.")
-    if cells["code label"] and _ONE_CODE.fullmatch(cells["codes"]):
-        entry["codes"].append((cells["codes"], cells["code label"]))
-    else:
-        entry["codes"] += read_code_list(cells["codes"] or cells["code label"], where)
-    entry["missing"] += read_missing_codes(cells["missing"], where)
+
+
+class _CodeReader:
+    """Reads each distinct list of codes once, since a questionnaire repeats a few."""
+
+    def __init__(self) -> None:
+        self._codes = cache(read_code_list)
+        self._missing = cache(read_missing_codes)
+
+    def add_codes(self, entry: dict[str, Any], cells: dict[str, str], where: str) -> None:
+        try:
+            if cells["code label"] and _ONE_CODE.fullmatch(cells["codes"]):
+                entry["codes"].append((cells["codes"], cells["code label"]))
+            else:
+                entry["codes"] += self._codes(cells["codes"] or cells["code label"])
+            entry["missing"] += self._missing(cells["missing"])
+        except UnclearCodesError:
+            raise UnreadableError(
+                f'the codes of {where}, are unclear. Write them as in "1=male; 2=female".'
+            ) from None

@@ -127,7 +127,7 @@ def _read_note(file: Path, encoding: str | None) -> FileText:
         raise UnreadableError("it is an old Word file. Save it as .docx.")
     else:
         raise UnreadableError("it is neither .txt nor .docx.")
-    lines = map(str.rstrip, with_plain_letters(unicodedata.normalize("NFC", note.text)).split("\n"))
+    lines = map(str.rstrip, with_plain_letters(note.text).split("\n"))
     text = "\n".join(lines).strip("\n")
     if not text:
         raise UnreadableError("it holds no text.")

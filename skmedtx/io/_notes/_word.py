@@ -4,6 +4,7 @@ python-docx opens the file. Its own `text` leaves out content controls, text box
 where forms keep their answers, so the text is gathered here from the XML.
 """
 
+import io
 import re
 import zipfile
 import zlib
@@ -13,7 +14,7 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element  # only as a type: python-docx's elements work alike
 
 from skmedtx._utils._extras import import_extra
-from skmedtx.io._files import UnreadableError, check_unpacked_size
+from skmedtx.io._files import UnreadableError, check_unpacked_size, is_picture
 from skmedtx.io._notes._forms import TableRow, table_lines
 from skmedtx.io._notes._styles import Styles, W, is_on, setting
 from skmedtx.io._notes._symbols import UNKNOWN_SYMBOL, as_drawn, drawn_symbol
@@ -22,7 +23,10 @@ _MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 _LINK = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 _NOTES_AT_END = ("/footnotes", "/endnotes")
 # python-docx has no error of its own for a damaged file.
-_SIGNS_OF_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, SyntaxError, AttributeError)
+_SIGNS_OF_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
+    *(KeyError, ValueError, TypeError, SyntaxError, AttributeError),
+)
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Deleted text, a drawing's second copy for older programs, and settings, which hold tab stops.
@@ -44,7 +48,10 @@ class _Context(NamedTuple):
 def read_word(path: Path, max_bytes: int) -> str:
     """The page headers, the body, the footnotes and the page footers, in that order."""
     parts, styles = _load_parts(path, max_bytes)
-    texts = [_text(part, _Context(styles)).strip("\n") for part in parts]
+    try:
+        texts = [_text(part, _Context(styles)).strip("\n") for part in parts]
+    except RecursionError:
+        raise UnreadableError("its tables or boxes are nested too deeply.") from None
     distinct = dict.fromkeys(filter(None, texts))  # first, odd and even pages may share a header
     return "\n".join(distinct)
 
@@ -52,9 +59,7 @@ def read_word(path: Path, max_bytes: int) -> str:
 def _load_parts(path: Path, max_bytes: int) -> tuple[list[Element], Styles]:
     docx = import_extra("docx", "word")
     try:
-        with zipfile.ZipFile(path) as archive:
-            check_unpacked_size(archive, max_bytes)
-        document = docx.Document(str(path))
+        document = docx.Document(_without_pictures(path, max_bytes))
         links = [link for link in document.part.rels.values() if not link.is_external]
         notes = [link.target_part for link in links if link.reltype.endswith(_NOTES_AT_END)]
         before = [docx.oxml.parse_xml(part.blob) for part in _shown_parts(document, "header")]
@@ -67,6 +72,16 @@ def _load_parts(path: Path, max_bytes: int) -> tuple[list[Element], Styles]:
     if document.element.find(f".//{W}altChunk") is not None:
         raise UnreadableError("it embeds a document of another format. Open it in Word and save it again.")
     return [*before, document.element, *after], styles
+
+
+def _without_pictures(path: Path, max_bytes: int) -> io.BytesIO:
+    """A copy of the file with its pictures emptied, since python-docx would load them all."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(path) as archive, zipfile.ZipFile(copy, "w") as unpacked:
+        check_unpacked_size(archive, max_bytes)
+        for part in {part.filename: part for part in archive.infolist()}.values():
+            unpacked.writestr(part.filename, b"" if is_picture(part) else archive.read(part))
+    return copy
 
 
 def _shown_parts(document: Any, kind: str) -> Iterator[Any]:

@@ -1,10 +1,10 @@
 """Headers of several rows, in which a band such as "Family history" stands over some of the labels."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from skmedtx.clinical._labels._words import is_qualified, label_words, stems
-from skmedtx.io._table._rows import Row, count_filled, heads_numbers, is_units_row, is_value
+from skmedtx.io._table._rows import Row, bare_unit, count_filled, heads_numbers, is_unit, is_value
 
 Widths = Mapping[int, int]  # of a row's merged cells, by the position of each
 
@@ -14,12 +14,17 @@ _SORTING_WORDS = {"laboratory", "demographic", "detail", "characteristic", "gene
 
 def is_lower_row(top: Row, row: Row, below: list[Row], widths: Widths) -> bool:
     """Whether a row completes the labels above it, as "Systolic" and "Diastolic" do "Blood pressure"."""
-    if any(map(is_value, row)) or is_units_row(row, below):
+    if any(map(is_value, row)):
         return False
-    under_nothing = [position for position, cell in enumerate(row[1:], 1) if cell and not _at(top, position)]
-    starts_a_band = any(_at(top, position - 1) and row[position - 1] for position in under_nothing)
-    is_merged = any(position - 1 in widths for position in under_nothing)
+    continued = [position for position in range(1, len(row)) if row[position] and _continues(top, position)]
+    starts_a_band = any(_at(top, position - 1) and row[position - 1] for position in continued)
+    is_merged = any(position - 1 in widths for position in continued)
     return is_merged or (starts_a_band and heads_numbers(row, below))
+
+
+def _continues(top: Row, position: int) -> bool:
+    """Whether a cell leaves room for the band before it, or repeats it."""
+    return _at(top, position) in ("", _at(top, position - 1))
 
 
 def is_upper_row(row: Row, labels: Row, widths: Widths) -> bool:
@@ -58,22 +63,53 @@ def _is_title(row: Row) -> bool:
 
 
 def joined(top: Row, labels: Row, widths: Widths) -> Row:
-    """Each label after its band. Where no cell is merged, a band runs on while there are labels under it."""
+    """Each label after its band. A unit in place of a label goes in brackets."""
     repeated = {label for label, count in Counter(labels).items() if count > 1}
+    labels = labels + [""] * (len(top) - len(labels))
     result = []
-    band, end = "", 0
-    for position in range(max(len(top), len(labels))):
-        label = _at(labels, position)
-        if _at(top, position):
-            band = " ".join(top[position].split())
-            end = position + (widths.get(position, 1) if widths or not label else len(labels))
-        elif not label:
-            end = position
-        own_band = band if position < end else ""
-        if label and label not in repeated and _says_nothing(own_band):
-            own_band = ""
-        result.append(": ".join(dict.fromkeys(filter(None, (own_band, label)))))
+    for span in _spans(top, labels, widths):
+        band = " ".join(_at(top, span.start).split())
+        under = labels[span.start : span.stop]
+        # "min" beside "max" is no unit.
+        are_units = all(map(is_unit, filter(bare_unit, under)))
+        for label in under:
+            if band and are_units:
+                result.append(with_unit(band, label))
+            elif label and label not in repeated and _says_nothing(band):
+                result.append(label)
+            else:
+                result.append(": ".join(dict.fromkeys(filter(None, (band, label)))))
     return result
+
+
+def with_unit(label: str, cell: str) -> str:
+    """A label with the unit that a cell under it gives, if any."""
+    return f"{label} ({bare_unit(cell)})" if bare_unit(cell) else label
+
+
+def spread(units: Row, top: Row, labels: Row, widths: Widths) -> Row:
+    """A row of units in which a band's one unit stands under each of its columns."""
+    result = units + [""] * (len(labels) - len(units))
+    for span in _spans(top, labels, widths):
+        if not any(result[span.start + 1 : span.stop]):
+            result[span.start : span.stop] = [result[span.start]] * len(span)
+    return result
+
+
+def _spans(top: Row, labels: Row, widths: Widths) -> Iterator[range]:
+    """The columns of each band, and each other column alone.
+
+    Where no cell is merged, a band runs on while there are labels under it.
+    """
+    start = 0
+    while start < len(labels):
+        end = start + 1
+        if _at(top, start):
+            last = start + widths.get(start, 1) if widths or not labels[start] else len(labels)
+            while end < last and _at(labels, end) and _continues(top, end):
+                end += 1
+        yield range(start, end)
+        start = end
 
 
 def _says_nothing(band: str) -> bool:

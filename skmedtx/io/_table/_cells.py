@@ -8,13 +8,27 @@ the markers that people write, such as "-".
 import datetime
 import re
 import unicodedata
+from dataclasses import dataclass
 
 from skmedtx.clinical._parsing._digits import decimal_marks, plain_characters, split_number
 from skmedtx.clinical._parsing._missing import program_markers
 from skmedtx.io._files import with_plain_letters
 
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    """A sheet's number that its format shows with a comparison or a unit. Its decimal mark is in no doubt."""
+
+    before: str
+    number: float
+    after: str
+
+    def __str__(self) -> str:
+        return f"{self.before}{self.number:.15g}{self.after}"
+
+
 # A text file's cells are all text, and a spreadsheet's have types.
-Cell = str | int | float | datetime.date | datetime.time | datetime.timedelta
+Cell = str | int | float | Shown | datetime.date | datetime.time | datetime.timedelta
 
 _MAX_DIGITS = 15  # a float loses the last digits of a longer identifier
 MAX_EXACT = 10.0**_MAX_DIGITS
@@ -42,7 +56,7 @@ def tidy_cell(cell: str) -> str:
     # Raised and circled digits are not decimal ones. In plain characters, 5² would be 52.
     if is_number(plain) and all(character.isdecimal() for character in filter(str.isdigit, cell)):
         return plain
-    return unicodedata.normalize("NFC", with_plain_letters(cell)).replace("\xa0", " ").replace("\u202f", " ")
+    return with_plain_letters(cell)
 
 
 def as_typed(cell: Cell) -> Cell:

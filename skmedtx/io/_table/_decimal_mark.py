@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from skmedtx.clinical._parsing._digits import MARKS, is_well_formed
 from skmedtx.exceptions import AmbiguousDataError
-from skmedtx.io._table._cells import Cell, is_code, is_missing_number, number_in
+from skmedtx.io._table._cells import Cell, Shown, is_code, is_missing_number, number_in
 
 SAMPLE_CELLS = 50  # a column's first distinct cells, which say whether it holds quantities
 # Of a column's distinct cells. With fewer quantities it is text, in which "1,2" must stay as it is.
@@ -63,7 +63,9 @@ def holds_quantities(cells: Sequence[Cell]) -> bool:
     present = [cell for cell in cells if not is_missing_number(cell)]
     texts = [cell for cell in present if isinstance(cell, str)]
     written = list(filter(None, map(number_in, texts)))
-    n_stored = sum(isinstance(cell, int | float) for cell in present)  # as a spreadsheet stores numbers
+    n_stored = sum(
+        isinstance(cell, int | float | Shown) for cell in present
+    )  # as a spreadsheet stores numbers
     has_enough = len(written) + n_stored >= _MIN_SHARE_OF_QUANTITIES * len(present)
     return has_enough and not any(map(is_code, written))
 

@@ -9,7 +9,15 @@ from typing import NamedTuple
 
 from skmedtx.exceptions import AmbiguousDataError
 from skmedtx.io._files import UnreadableError
-from skmedtx.io._table._bands import Widths, is_lower_row, is_upper_row, joined, may_be_a_band
+from skmedtx.io._table._bands import (
+    Widths,
+    is_lower_row,
+    is_upper_row,
+    joined,
+    may_be_a_band,
+    spread,
+    with_unit,
+)
 from skmedtx.io._table._records import Options
 from skmedtx.io._table._rows import (
     Row,
@@ -19,6 +27,7 @@ from skmedtx.io._table._rows import (
     heads_numbers,
     is_entry,
     is_second_header,
+    is_unit,
     is_units_row,
     is_value,
 )
@@ -28,6 +37,7 @@ UNNAMED = "Unnamed: "
 _REDCAP_LABEL = re.compile(r"^Complete\?$|\(choice=")
 _HEAD_ROWS = 100  # that are enough to show the layout
 _MAX_PREAMBLE_ROWS = 20  # full rows among which the header is sought
+_ROWS_WITH_UNITS = 3  # in a header that also has bands
 
 
 class Head(NamedTuple):
@@ -102,7 +112,7 @@ def _position_of_line(head: Head, line: int) -> int:
 
 
 def _infer_header(head: Head, names: Sequence[str] | None) -> Header:
-    position = _first_table_row(head.rows)
+    head, position = _with_units_last(head, _first_table_row(head.rows))
     row, below = head.rows[position], head.rows[position + 1 :]
     if names is None and below and is_lower_row(row, below[0], below[1:], head.merged.get(position, {})):
         return _read_banded_header(head, position + 1, has_band=True)
@@ -123,6 +133,28 @@ def _infer_header(head: Head, names: Sequence[str] | None) -> Header:
             {"header": second},
         )
     return header
+
+
+def _with_units_last(head: Head, position: int) -> tuple[Head, int]:
+    """The head with any row of units moved below all of the labels, and where those then start."""
+    above, rows = head.rows[:position], head.rows[position:]
+    if len(rows) >= _ROWS_WITH_UNITS:
+        top, units, lower, *below = rows
+        widths = head.merged.get(position, {})
+        if is_units_row(units, below) and is_lower_row(top, lower, below, widths):
+            rows = [top, lower, spread(units, top, lower, widths), *below]
+        elif _is_units_over_labels(top, units, rows[2:]):
+            rows = [units, top, *rows[2:]]
+        elif above and _is_units_over_labels(above[-1], top, rows[1:]):
+            return head._replace(rows=[*above[:-1], top, above[-1], *rows[1:]]), position - 1
+    return head._replace(rows=[*above, *rows]), position
+
+
+def _is_units_over_labels(units: Row, labels: Row, below: list[Row]) -> bool:
+    """Whether a row of units has the labels under it, and not over it."""
+    if not any(units[1:]) or count_filled(labels) < count_filled(units) or not heads_numbers(labels, below):
+        return False
+    return all(map(is_unit, filter(bare_unit, units[1:]))) and not is_units_row(labels, below)
 
 
 def _read_banded_header(head: Head, position: int, has_band: bool = False) -> Header:
@@ -148,13 +180,14 @@ def _read_banded_header(head: Head, position: int, has_band: bool = False) -> He
 def _read_header(head: Head, position: int, labels: Row | None = None) -> Header:
     """The labels in a row, or others for it, each joined to its unit if a row of units follows."""
     labels = [" ".join(cell.split()) for cell in labels or head.rows[position]]
-    below = head.rows[position + 1 :]
-    if not below or not is_units_row(below[0], below[1:]):
+    following = next((row for row in range(position + 1, len(head.rows)) if any(head.rows[row])), None)
+    if following is None or not is_units_row(head.rows[following], head.rows[following + 1 :]):
         return Header(labels, data_start=position + 1)
-    for column, cell in enumerate(below[0][: len(labels)]):
-        if bare_unit(cell):
-            labels[column] += f" ({bare_unit(cell)})"
-    return Header(labels, data_start=position + 2)
+    widths = head.merged.get(following, {})
+    for start, cell in enumerate(head.rows[following]):
+        for column in range(start, min(start + widths.get(start, 1), len(labels))):
+            labels[column] = with_unit(labels[column], cell)
+    return Header(labels, data_start=following + 1)
 
 
 def _check_heads_text(head: Head, position: int) -> None:

@@ -9,9 +9,10 @@ import pyarrow as pa
 
 from skmedtx.io._files import UnreadableError
 from skmedtx.io._table._arrays import Cells, count_rows, is_among, objects_of, without_rows
+from skmedtx.io._table._bands import with_unit
 from skmedtx.io._table._cells import tidy_cell
 from skmedtx.io._table._plain import has_only_digits
-from skmedtx.io._table._rows import Row, bare_unit, is_second_header, is_value
+from skmedtx.io._table._rows import Row, is_second_header, is_value
 
 _FEWEST_MOVED = 2  # labels out of place that mark a header; one may be a value by chance
 _ROWS_BELOW = 5  # that show whether a row heads numbers
@@ -90,10 +91,7 @@ def _repeat_at(rows: list[Row], labels: list[str], position: int) -> _Repeat | N
     cells, *below = rows
     readings = [cells]
     if below:
-        units = map(bare_unit, below[0])
-        readings.append(
-            [f"{cell} ({unit})" if unit else cell for cell, unit in zip(cells, units, strict=True)]
-        )
+        readings.append(list(map(with_unit, cells, below[0])))
     for n_rows, reading in enumerate(readings, 1):
         order = _order_of(reading, labels) or _order_of(_folded(reading), _folded(labels))
         if order:

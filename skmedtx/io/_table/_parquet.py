@@ -1,5 +1,6 @@
 """Reading a Parquet file, with pyarrow."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -33,13 +34,14 @@ def read_parquet(file: File, options: Options) -> Reading:
 def _damage_named() -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OSError, KeyError):
+    except (pa.ArrowException, OSError, KeyError, TypeError, UnicodeError, json.JSONDecodeError):
         raise UnreadableError("it is a Parquet file that is damaged, cut short or encrypted.") from None
 
 
 def _check_stated_size(metadata: "pa.parquet.FileMetaData") -> None:
     groups = [metadata.row_group(position) for position in range(metadata.num_row_groups)]
-    n_cells = sum(group.column(column).num_values for group in groups for column in range(group.num_columns))
+    # Asking for a damaged column's own count of values would abort the process.
+    n_cells = sum(group.num_rows for group in groups) * metadata.num_columns
     check_size(n_cells, MAX_TYPED_CELLS, "cells")
     check_size(sum(group.total_byte_size for group in groups), MAX_BYTES, "bytes once unpacked")
 

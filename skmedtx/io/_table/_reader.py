@@ -40,8 +40,8 @@ def read_table(
     blank rows. Where a file can be read in two ways, it raises and names the argument that settles it.
 
     A column is numeric when each cell is a number or is missing. Any other column stays text, so
-    identifiers keep their leading zeros, "None" stays a category, and cells such as "<0.5" reach
-    :class:`LabelMatcher`.
+    identifiers keep their leading zeros, diagnosis codes such as 250.10 their last ones, "None" stays a
+    category, and cells such as "<0.5" reach :class:`LabelMatcher`.
 
     A SAS, SPSS or Stata file's value labels and declared missing values are applied. Its columns keep their
     short names, and :func:`read_codebook` reads what those stand for.
@@ -55,7 +55,7 @@ def read_table(
     names : list of str, default=None
         The labels of a file with no header. If it has one after all, they replace it.
     as_text : list of str, default=()
-        Columns to keep as text although they look like numbers, such as the codes 250.1 and 250.10.
+        Columns to keep as text although they look like numbers, such as a ward's number.
         They keep their codes, in a file that has value labels.
     sheet : str or int, default=None
         A sheet's name, or its position from 0. None takes the only visible sheet that holds a table.

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from itertools import filterfalse, islice, pairwise, zip_longest
 
+from skmedtx.clinical._parsing._answers import answer_of
 from skmedtx.clinical._parsing._missing import is_missing_marker
 from skmedtx.clinical._units import parse_unit
 
@@ -17,6 +18,8 @@ _VALUE = re.compile(r"[<>≤≥=~+\- ]*+[.,]?\d[\d.,/:'’ +\-eET]*+")
 _BEFORE_DIGITS = "<>≤≥=~+-. "
 _DASHES = "-–— "  # in a row of units, a dash stands for none
 _BRACKETS = "()[] "
+_DIGITS = re.compile(r"\d+")
+_ANSWERS = ("yes", "no")
 _MAX_LABEL_DIGITS = 15  # of a number that labels a column; `int` refuses thousands of them
 
 
@@ -76,19 +79,25 @@ def _is_word(cell: str) -> bool:
 
 
 def could_head_text(row: Row, below: list[Row]) -> bool:
-    """Whether a row could label a table of text: it holds no value, and most of its cells never recur."""
+    """Whether a row could label a table of text: it holds no value, and is unlike the rows below."""
     if any(map(is_value, row)):
         return False
-    recurring = set()
-    for other in below:
-        if other != row:  # joined exports repeat the whole header
-            recurring |= _positions_alike(row, other)
-    return len(recurring) < count_filled(row) / 2
+    others = [other for other in below if sorted(other) != sorted(row)]  # joined exports repeat the header
+    columns = [set(cells) - {""} for cells in zip_longest(*others, fillvalue="")]
+    pairs = [(cell, column) for cell, column in zip(row, columns, strict=False) if cell]
+    # A tick box is often exported as its own label, or nothing.
+    n_recurring = sum(cell in column for cell, column in pairs)
+    return n_recurring < count_filled(row) / 2 and not any(_is_one_of(*pair) for pair in pairs)
 
 
-def _positions_alike(row: Row, other: Row) -> set[int]:
-    pairs = enumerate(zip(row, other, strict=False))
-    return {position for position, (cell, other_cell) in pairs if cell and cell == other_cell}
+def _is_one_of(cell: str, column: set[str]) -> bool:
+    """Whether a cell is one of a column's categories, or an answer or an identifier as all others are."""
+    if cell in column:
+        return len(column) > 1
+    if answer_of(cell) in _ANSWERS:
+        return bool(column) and all(map(answer_of, column))
+    shape = _DIGITS.sub("0", cell)
+    return shape != cell and {_DIGITS.sub("0", other) for other in column} == {shape}
 
 
 def is_units_row(row: Row, below: list[Row]) -> bool:
@@ -100,8 +109,13 @@ def is_units_row(row: Row, below: list[Row]) -> bool:
     for position, cell in enumerate(row):
         if cell.strip(_DASHES):
             n_words += 1
-            n_units += position in numeric and parse_unit(cell.strip(_BRACKETS)) is not None
+            n_units += position in numeric and is_unit(cell)
     return n_units >= n_words / 2
+
+
+def is_unit(cell: str) -> bool:
+    """Whether a cell is a unit, with or without brackets."""
+    return parse_unit(cell.strip(_BRACKETS)) is not None
 
 
 def bare_unit(cell: str) -> str:

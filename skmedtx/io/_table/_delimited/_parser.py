@@ -32,7 +32,7 @@ def parse_columns(body: Body, labels: list[str], first_row: list[str], options: 
     """
     body = body._replace(text=_without_spaces_before_quotes(body.text, body.sep))
     # A separator at the end of each row adds a column that is empty.
-    width = max(len(labels), len(first_row))
+    width = len(labels) + (len(first_row) > len(labels))
     try:
         columns = _read_csv(body.text, body.sep, width, _BLOCK_BYTES)
     except pa.ArrowInvalid:

@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Iterable, Mapping
+from string import digits
 from typing import Any
 
 import pandas as pd
@@ -16,6 +17,7 @@ PROGRAMS = {"xport": "SAS", "sas7bdat": "SAS", "sav": "SPSS", "por": "SPSS", "dt
 
 _XPORT_RECORD = 80  # bytes; a transport file is a whole number of these
 _XPORT_MEMBER = b"HEADER RECORD*******MEMB"
+_SIGNS_OF_DAMAGE = (UnicodeError, OverflowError, IndexError, TypeError)  # besides pyreadstat's own
 _MOST_CODES_IN_A_RANGE = 100  # of missing values that are listed one by one
 
 
@@ -44,7 +46,7 @@ def _load_metadata(file: File, encoding: str | None) -> Any:
     if kind == "xport":
         _check_transport_file(file.content)
     with_missing: dict[str, Any] = {"user_missing": True} if kind == "sav" else {}
-    return _read(file, encoding, metadataonly=True, **with_missing)[1]
+    return _read(file, encoding, metadataonly=True, output_format="dict", **with_missing)[1]
 
 
 def _check_transport_file(content: bytes) -> None:
@@ -64,7 +66,7 @@ def _read(file: File, encoding: str | None, *, as_kind: str | None = None, **arg
         arguments["encoding"] = encoding
     try:
         return getattr(pyreadstat, f"read_{kind}")(io.BytesIO(file.content), **arguments)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError) as error:
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, *_SIGNS_OF_DAMAGE) as error:
         if isinstance(error, UnicodeError) or "encoding" in str(error) or "character set" in str(error):
             raise UnreadableError(
                 'its text is in an encoding that it does not state. Pass it, as in encoding="cp1252".'
@@ -117,6 +119,12 @@ def _catalog_labels(file: File, metadata: Any, encoding: str | None) -> dict[str
     for path in (file.path.with_suffix(".sas7bcat"), file.path.with_name("formats.sas7bcat")):
         if path.is_file():
             _, catalog = _read(File(path, path.read_bytes()), encoding, as_kind="sas7bcat")
+            labels = {_format_name(name): labels for name, labels in catalog.value_labels.items()}
             formats = metadata.variable_to_label
-            return {name: catalog.value_labels.get(format_name, {}) for name, format_name in formats.items()}
+            return {name: labels.get(_format_name(written), {}) for name, written in formats.items()}
     return {}
+
+
+def _format_name(written: str) -> str:
+    """A SAS format without the width that a column may give it: "yesno3." is YESNO."""
+    return written.upper().rstrip(digits + ".")

@@ -1,10 +1,12 @@
 """Reading a table from a spreadsheet."""
 
+import re
+
 import numpy as np
 
 from skmedtx.exceptions import DataWarning
 from skmedtx.io._files import File, UnreadableError, check_size
-from skmedtx.io._table._cells import Cell, as_typed, tidy_cell
+from skmedtx.io._table._cells import Cell, Shown, as_typed, tidy_cell
 from skmedtx.io._table._footer import find_footer, tail_size
 from skmedtx.io._table._frame import read_columns
 from skmedtx.io._table._header import Head, find_header, head_size
@@ -28,8 +30,31 @@ def read_workbook(file: File, options: Options) -> Reading:
     rows = sheet.rows[data_start:]
     tail = list(map(as_text_row, rows[-tail_size(options) :]))
     footer = find_footer(tail, head.rows[data_start:], labels, options)
-    reading = read_columns(_as_columns(rows[: len(rows) - footer.n_rows], width), labels, options)
+    rows = rows[: len(rows) - footer.n_rows]
+    check_calculated(sheet, range(data_start - 1, data_start + len(rows)))
+    columns = map(_without_labelled_unit, _as_columns(rows, width), labels)
+    reading = read_columns(list(columns), labels, options)
     return Reading(reading.table, footer.warnings + remarks + reading.warnings)
+
+
+def check_calculated(sheet: Sheet, rows: range) -> None:
+    """Refuse formulas with no result in these rows, or below all others. Scripts save formulas so."""
+    lines = [sheet.first_line + row for row in sheet.uncalculated if row in rows or row >= len(sheet.rows)]
+    if lines:
+        raise UnreadableError(
+            f"{len(lines)} of its formulas were never calculated, the first in row {lines[0]}. "
+            "Open it in a spreadsheet program, calculate it, and save it."
+        )
+
+
+def _without_labelled_unit(column: np.ndarray, label: str) -> np.ndarray:
+    """Plain numbers in place of those whose format only repeats the unit in their label."""
+    words = re.split(r"[\s_,()\[\]]+", label)
+    if len(words) > 1 and Shown in map(type, column.tolist()):
+        for row, cell in enumerate(column):
+            if isinstance(cell, Shown) and not cell.before and cell.after.strip() in words:
+                column[row] = cell.number
+    return column
 
 
 def _clear_headings(sheet: Sheet, data_start: int) -> tuple[DataWarning, ...]:

@@ -1,29 +1,27 @@
 """Opening a workbook, and loading the sheet that holds its table."""
 
 import io
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from string import ascii_uppercase
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from skmedtx._utils._extras import import_extra
 from skmedtx.exceptions import AmbiguousDataError
-from skmedtx.io._files import UnreadableError, check_size, check_unpacked_size
+from skmedtx.io._files import MAX_RATIO, UnreadableError, check_unpacked_size
 from skmedtx.io._table._cells import Cell
 from skmedtx.io._table._records import MAX_BYTES
-from skmedtx.io._table._workbook._display import Area, read_display
+from skmedtx.io._table._workbook._display import read_display
+from skmedtx.io._table._workbook._formats import Area, Position
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
 
-MAX_CELLS = 100_000_000
-# An .xlsx sheet states its used range, such as A1:K500, within its first bytes.
-_LAST_CELL = re.compile(rb'dimension ref="(?:\w+:)?(?P<column>[A-Z]+)(?P<row>\d+)"')
-_FIRST_BYTES = 4_096
-_PERCENT = 100
+MAX_CELLS = 100_000_000  # calamine's own limit
+_CELLS_AT_ANY_RATIO = 5_000_000  # to the size of the file
+_SIGNS_OF_DAMAGE = (zipfile.BadZipFile, zlib.error, SyntaxError, OSError, EOFError, NotImplementedError)
+_STRAY_CELL = "Delete any stray cell that is far from the table."
 
 
 class Sheet(NamedTuple):
@@ -32,6 +30,7 @@ class Sheet(NamedTuple):
     rows: list[list[Cell]]  # all of one length, with "" for an empty cell
     first_line: int  # the number of its first row, as a spreadsheet program shows it
     merges: list[Area]  # with positions in `rows`
+    uncalculated: list[int]  # the row of each formula with no result, which may be past the last
 
 
 def load_sheet(content: bytes, sheet: str | int | None) -> Sheet:
@@ -52,54 +51,56 @@ def _opened(content: bytes) -> Iterator["CalamineWorkbook"]:
     calamine = import_extra("python_calamine", "excel")
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
-            _check_extent(content)
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                check_unpacked_size(archive, MAX_BYTES)
         yield calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
-    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, SyntaxError):
-        raise UnreadableError("it is damaged, protected by a password, or not a spreadsheet.") from None
+    except BaseException as error:
+        has_panicked = type(error).__name__ == "PanicException"  # calamine's, which can't be imported
+        if not (has_panicked or isinstance(error, (calamine.CalamineError, *_SIGNS_OF_DAMAGE))):
+            raise
+        too_large = f"has a used range of over {MAX_CELLS:,} cells, which is the limit for a sheet"
+        if "limit exceeded" in str(error):  # which calamine does not say of .xls and .ods files
+            raise UnreadableError(f"it {too_large}. {_STRAY_CELL}") from None
+        raise UnreadableError(
+            f"it is damaged, protected by a password or not a spreadsheet, or {too_large}."
+        ) from None
 
 
 def _as_sheet(loaded: "CalamineSheet", content: bytes) -> Sheet:
-    """The sheet, with each percentage as it is shown: 45, and not 0.45."""
+    """The sheet, with each number as it is shown: 45 for 45%, 007, or 7 kg."""
     from python_calamine import MergedCellsNotLoaded, MergedCellsNotSupported
 
-    rows, (top, left) = loaded.to_python(), loaded.start or (0, 0)
+    _check_extent(loaded.height * loaded.width, len(content))
+    rows = cast(list[list[Cell]], loaded.to_python())
+    top, left = loaded.start or (0, 0)
+    if not rows:
+        raise UnreadableError("it is empty.")
     display = read_display(content, loaded.name, loaded.end or (0, 0))
-    for row, column in display.percentages:
-        cell = rows[row - top][column - left] if row >= top and column >= left else ""
-        if isinstance(cell, int | float):
-            rows[row - top][column - left] = float(f"{cell * _PERCENT:.15g}")
     try:
         areas = loaded.merged_cell_ranges
     except (MergedCellsNotSupported, MergedCellsNotLoaded):
         areas = display.merges
-    merges = [
-        ((first[0] - top, first[1] - left), (last[0] - top, last[1] - left))
-        for first, last in areas
-        if 0 <= first[0] - top < loaded.height and 0 <= first[1] - left < loaded.width
-    ]
-    return Sheet(rows, top + 1, merges)
+    filled_rows, filled_columns = range(top, top + loaded.height), range(left, left + loaded.width)
+
+    def is_inside(position: Position) -> bool:
+        return position[0] in filled_rows and position[1] in filled_columns
+
+    def moved(position: Position) -> Position:
+        return position[0] - top, position[1] - left
+
+    for position in filter(is_inside, display.formats):
+        row, column = moved(position)
+        number = rows[row][column]
+        if isinstance(number, int | float) and not isinstance(number, bool):
+            rows[row][column] = display.formats[position].shown(number)
+    merges = [(moved(first), moved(last)) for first, last in areas if is_inside(first)]
+    return Sheet(rows, top + 1, merges, [row - top for row, _ in display.uncalculated])
 
 
-def _check_extent(content: bytes) -> None:
-    """A sheet is loaded as a full grid, so one stray cell far from the table could exhaust memory."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        check_unpacked_size(archive, MAX_BYTES)
-        for name in archive.namelist():
-            if "worksheets/" not in name:
-                continue
-            with archive.open(name) as part:
-                last_cell = _LAST_CELL.search(part.read(_FIRST_BYTES))
-            if last_cell:
-                n_cells = _column_number(last_cell["column"].decode()) * int(last_cell["row"])
-                check_size(n_cells, MAX_CELLS, "cells in one sheet's used range")
-
-
-def _column_number(letters: str) -> int:
-    """1 for A, 26 for Z, 27 for AA, and so on."""
-    number = 0
-    for letter in letters:
-        number = number * len(ascii_uppercase) + ascii_uppercase.index(letter) + 1
-    return number
+def _check_extent(n_cells: int, n_bytes: int) -> None:
+    """A sheet is a full grid in memory, so one stray cell far from the table could exhaust that."""
+    if n_cells > max(_CELLS_AT_ANY_RATIO, MAX_RATIO * n_bytes):
+        raise UnreadableError(f"its used range of {n_cells:,} cells is nearly empty. {_STRAY_CELL}")
 
 
 def _load(book: "CalamineWorkbook", name: str) -> "CalamineSheet":

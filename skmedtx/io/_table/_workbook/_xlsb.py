@@ -6,8 +6,9 @@ Its parts are runs of records, whose numbers and layouts are those of Microsoft'
 import struct
 import zipfile
 from collections.abc import Iterator
-from typing import NamedTuple
-from xml.etree import ElementTree
+
+from skmedtx.io._table._workbook._formats import Display, NumberFormat, formats_by_style
+from skmedtx.io._table._workbook._xlsx import linked_part
 
 WORKBOOK_PART = "xl/workbook.bin"
 _STYLES_PART = "xl/styles.bin"
@@ -22,55 +23,46 @@ _BEFORE_SHEET_ID = 8  # bytes
 _BEFORE_FORMAT_CODE = 2
 
 
-class Styles(NamedTuple):
-    """A workbook's number formats."""
-
-    format_ids: list[int]  # of each style
-    codes: dict[int, str]  # of the formats that are not built in, by their ids
-
-
-def read_styles(archive: zipfile.ZipFile) -> Styles:
-    styles = Styles([], {})
-    if _STYLES_PART not in archive.namelist():
-        return styles
-    for kind, data in _records(archive.read(_STYLES_PART)):
-        if kind == _FORMAT:
-            styles.codes[struct.unpack_from("<H", data)[0]] = _text(data, _BEFORE_FORMAT_CODE)[0]
-        elif kind == _START_OF_CELL_STYLES:  # those before it are named styles, which no cell refers to
-            styles.format_ids.clear()
-        elif kind == _STYLE:
-            styles.format_ids.append(struct.unpack_from("<2xH", data)[0])
-    return styles
-
-
-def read_sheet(
-    archive: zipfile.ZipFile, name: str, styles: set[int]
-) -> tuple[list[tuple[int, int]], list[tuple[tuple[int, int], tuple[int, int]]]]:
-    """The positions of the numbers that have one of these styles, and the merged areas."""
-    positions, merges = [], []
+def read_xlsb(archive: zipfile.ZipFile, sheet: str) -> Display:
+    """How a sheet is shown."""
+    styles = _read_styles(archive)
+    display = Display({}, [], [])
     row = 0
-    for kind, data in _records(archive.read(_sheet_part(archive, name))):
+    for kind, data in _records(archive.read(_sheet_part(archive, sheet))):
         if kind == _ROW:
             (row,) = struct.unpack_from("<I", data)
         elif styles and kind in _NUMBER_CELLS:
             column, style = struct.unpack_from("<II", data)
             if style & _STYLE_BITS in styles:
-                positions.append((row, column))
+                display.formats[row, column] = styles[style & _STYLE_BITS]
         elif kind == _MERGE:
             top, bottom, left, right = struct.unpack_from("<IIII", data)
-            merges.append(((top, left), (bottom, right)))
-    return positions, merges
+            display.merges.append(((top, left), (bottom, right)))
+    return display
+
+
+def _read_styles(archive: zipfile.ZipFile) -> dict[int, NumberFormat]:
+    if _STYLES_PART not in archive.namelist():
+        return {}
+    format_ids: list[int] = []
+    codes = {}
+    for kind, data in _records(archive.read(_STYLES_PART)):
+        if kind == _FORMAT:
+            codes[struct.unpack_from("<H", data)[0]] = _text(data, _BEFORE_FORMAT_CODE)[0]
+        elif kind == _START_OF_CELL_STYLES:  # those before it are named styles, which no cell refers to
+            format_ids.clear()
+        elif kind == _STYLE:
+            format_ids.append(struct.unpack_from("<2xH", data)[0])
+    return formats_by_style(format_ids, codes)
 
 
 def _sheet_part(archive: zipfile.ZipFile, name: str) -> str:
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.bin.rels"))
-    targets = {link.get("Id"): link.get("Target", "") for link in links}
-    parts = {}
+    links = {}
     for kind, data in _records(archive.read(WORKBOOK_PART)):
         if kind == _SHEET:
             link, end = _text(data, _BEFORE_SHEET_ID)
-            parts[_text(data, end)[0]] = targets.get(link, "")
-    return "xl/" + parts[name].removeprefix("/xl/")
+            links[_text(data, end)[0]] = link
+    return linked_part(archive, WORKBOOK_PART, links[name])
 
 
 def _records(part: bytes) -> Iterator[tuple[int, bytes]]:
