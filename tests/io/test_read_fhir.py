@@ -12,6 +12,7 @@ from skmedtx.io._health_records._fhir import _files
 from tests.io.health_records import events_of
 
 INDEX_TIME = pd.Series(pd.Timestamp("2030-05-10 12:00", tz="UTC"), ["p1"])
+TWO = pd.Series(INDEX_TIME.iloc[0], ["p1", "p2"])
 MORNING = "2030-05-10T11:00:00+02:00"
 PATIENT = {
     "resourceType": "Patient",
@@ -308,6 +309,16 @@ def test_the_coding_that_states_most_is_kept(read):
     codes = coded("49436004", "AF", "http://snomed.info/sct")
     codes["coding"] += coded("I48.91", "AF", "http://hl7.org/fhir/sid/icd-10-cm")["coding"]
     assert events_of(read(condition(code=codes)))[0][0].code == "I48.91"
+
+
+def test_capitals_and_decomposed_accents_change_nothing(read):
+    typed = read(
+        observation(code={"text": "Cre\u0301atinine"}),
+        PATIENT | {"id": "p2", "gender": "Male"},
+        index_time=TWO,
+    )
+    assert events_of(typed)[0][0].label == "Cr\u00e9atinine"
+    assert typed["sex"].tolist() == ["female", "male"]
 
 
 def test_naive_index_times_are_refused(read):

@@ -230,6 +230,8 @@ def test_a_coders_code_among_the_observations_is_a_diagnosis(read):
     )
     ((item, hours, _),) = events_of(read(observation=rows, measurement=None))
     assert (item.code, item.kind, hours / 24) == ("Z86.73", "fact", 30.5)
+    answer = rows.assign(observation_source_value="Q12.3", value_as_number=4)
+    assert events_of(read(observation=answer, measurement=None))[0][2] == 4
 
 
 def test_a_medicine_counts_until_its_end(read):

@@ -1,6 +1,7 @@
 """Choosing what to keep of an event: its most telling code, and nothing that identifies a person."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
@@ -48,7 +49,7 @@ class Coding(NamedTuple):
 
 def as_item(coding: Coding, kind: Kind = "value", unit: str = "", specimen: str = "") -> Item:
     """What an event is of. A system that is not known keeps its own name."""
-    label, system, code = (text.strip() for text in coding)
+    label, system, code = (unicodedata.normalize("NFC", text.strip()) for text in coding)
     system = (_standard_system(system) or system) if code else ""
     return Item(label, unit.strip(), specimen.strip(), code, system, kind)
 

@@ -33,6 +33,7 @@ _DRUG_SYSTEM = re.compile(r"(?i)rxnorm|ndc|atc|dm\W?d|pzn|medic|drug")
 _PROCEDURE_SYSTEM = re.compile(r"(?i)cpt|pcs|proc|ops\b|ccam|cvx")
 _DOSE = re.compile(r"(?i)\d\s?(?:mg|mcg|[uµ]g|ml|units?|iu)\b|\btablet|\bcapsule")
 _MEDICAL_ENDING = re.compile(r"(?:itis|osis|iasis|emia|pathy|algia|penia|ectomy|otomy|ostomy|plasty|scopy)$")
+_LIKE_A_CODE = re.compile(r"[A-Za-z]{0,2}\d[\d.]+[A-Za-z]?")
 _SHORTEST_NAME = 3  # letters
 _LEAST_ENGLISH = 0.5  # of a diagnosis's words; the dictionary lacks many medical ones
 _FILLER = frozenset({"disease", "disorder", "of", "the", "s"})
@@ -76,20 +77,25 @@ def _unread_kinds(item: Item) -> list[str]:
     """What a fact may be whose code tells nothing, unless its name shows it to be something else."""
     if _PROCEDURE_SYSTEM.search(item.system) or names_a_drug(item.label):
         return []
-    words = [word for word in plain_words(item.label) if len(word) >= _SHORTEST_NAME]
-    is_plain = [
-        is_english(word) or is_dose_form(word) or bool(_MEDICAL_ENDING.search(word)) for word in words
-    ]
-    english_share = sum(is_plain) / max(len(words), 1)
+    words = plain_words(item.label)
+    has_no_name = not words or bool(_LIKE_A_CODE.fullmatch(item.label))
+    english_share = 0 if has_no_name else sum(map(_is_plain, words)) / len(words)
     is_drug = _DRUG_SYSTEM.search(item.system) or _DOSE.search(item.label)
     is_diagnosis = item.system in ("icd9", "icd10", "snomed") and not is_drug
-    has_code = item.code or not words  # a bare name is seldom a diagnosis in a source that codes them
     kinds = []
-    if has_code and not is_drug and english_share < _LEAST_ENGLISH:
+    # A name with no code is seldom a diagnosis, in a source that codes those.
+    if (item.code or has_no_name) and not is_drug and english_share < _LEAST_ENGLISH:
         kinds.append(ANY_CONDITION)
     if not is_diagnosis and english_share < 1 and not is_no_prescription(item.label):
         kinds.append(ANY_MEDICINE)
     return kinds
+
+
+def _is_plain(word: str) -> bool:
+    """Whether a word is English, or too short to be a name: "mg", "NS"."""
+    if len(word) < _SHORTEST_NAME:
+        return word.isascii()
+    return is_english(word) or is_dose_form(word) or bool(_MEDICAL_ENDING.search(word))
 
 
 def _mentioned(label: str) -> set[str]:

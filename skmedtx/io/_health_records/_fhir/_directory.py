@@ -157,5 +157,5 @@ def _coding_of(resource: Medication | Specimen) -> Coding:
 
 def _read_person(patient: Patient) -> Person:
     birth = (patient.birth_date or "").partition("T")[0]
-    sex = patient.gender if patient.gender in _SEXES else None
-    return Person(sex, *map(int, birth.split("-", 2) if birth else ()))
+    gender = (patient.gender or "").strip().lower()
+    return Person(gender if gender in _SEXES else None, *map(int, birth.split("-", 2) if birth else ()))

@@ -75,6 +75,7 @@ def read_events(tables: Tables, people: Sequence[int]) -> Iterator[Events]:
         items = fetched.items(concepts)
         if fetched.domain is _OBSERVATIONS:  # it also gets coders' codes, such as those of a past stroke
             is_diagnosis = np.array([item.system.startswith("icd") for item in items])[fetched.codes]
+            is_diagnosis &= np.isnan(fetched.rows.numbers("value_as_number"))
             yield _readings(fetched.where(~is_diagnosis), items, concepts)
             yield _facts(fetched.where(is_diagnosis), items, visits)
         elif fetched.domain is _MEASUREMENTS:
