@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skmedtx._utils._cells import Cells
-from skmedtx._utils._columns import COPY_ON_WRITE, Columns, build_frame, categorical, each_has_numbers
+from skmedtx._utils._columns import COPY_ON_WRITE, Columns, build_frame, categorical
 
 TABLE = pd.DataFrame(
     {
@@ -54,15 +54,6 @@ def test_a_built_frame_keeps_its_order_dtypes_and_index(n_columns):
     columns["x1"] = categorical(np.array([1, -1]), ["low", "high"], ordered=True)
     index = pd.Index([7, 7])
     pd.testing.assert_frame_equal(build_frame(columns, index), pd.DataFrame(columns, index))
-
-
-@pytest.mark.parametrize("n_rows", [10, 3000])
-@pytest.mark.parametrize("as_slice", [False, True])
-def test_short_and_long_columns_say_alike_whether_they_have_numbers(n_rows, as_slice):
-    matrix = np.full((3, 2 * n_rows), np.nan)
-    matrix[0, n_rows - 1] = matrix[1, n_rows] = 1
-    rows = slice(0, n_rows) if as_slice else np.arange(n_rows)
-    assert each_has_numbers(matrix, rows) == [True, False, False]
 
 
 @pytest.mark.parametrize("n_rows", [3, 300])

@@ -8,7 +8,7 @@ read a column at a time, which copies nothing.
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import compress
+from itertools import compress, filterfalse
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,6 @@ COPY_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3  # then a change to a fra
 
 _FEW_ROWS = 200  # up to here, converting the whole table is cheaper than a pandas call for each column
 _MANY_COLUMNS = 50  # from here, a small batch repays the cost of putting its floats in one array
-_SHORT_COLUMN = 2000  # up to here, reading every cell is cheaper than a numpy call for each column
 _DATE_KINDS = "mM"  # numpy's dtype kinds for durations and dates
 _NUMBER_KINDS = "biuf"
 
@@ -149,14 +148,6 @@ def _as_floats(column: pd.Series) -> np.ndarray:
     return column.to_numpy(np.float64, copy=True, na_value=np.nan)
 
 
-def each_has_numbers(matrix: np.ndarray, rows: Rows) -> list[bool]:
-    """`has_numbers` for each column of a table that is held with a row for each column."""
-    n_rows = len(range(matrix.shape[1])[rows]) if isinstance(rows, slice) else len(rows)
-    if n_rows > _SHORT_COLUMN:
-        return [has_numbers(column[rows]) for column in matrix]
-    return (~np.isnan(matrix[:, rows]).all(axis=1)).tolist()
-
-
 def has_numbers(values: np.ndarray) -> bool:
     """Whether any of one or more floats is not NaN. The first usually settles it."""
     return not math.isnan(values[0]) or not math.isnan(np.fmax.reduce(values))
@@ -181,21 +172,30 @@ def build_frame(columns: NewColumns, index: pd.Index) -> pd.DataFrame:
     """
     if len(index) > _FEW_ROWS or len(columns) < _MANY_COLUMNS:
         return pd.DataFrame(columns, index=index, copy=False)
-    floats = {name: values for name, values in columns.items() if isinstance(values, np.ndarray)}
-    others = {name: values for name, values in columns.items() if name not in floats}
-    matrix = np.array(list(floats.values())).reshape(len(floats), len(index))
-    return frame_around(matrix, floats, others, columns).set_axis(index)
+    others = {name: values for name, values in columns.items() if not isinstance(values, np.ndarray)}
+    floats = [values for name, values in columns.items() if name not in others]
+    matrix = np.array(floats).reshape(len(floats), len(index))
+    frame = frame_around(matrix, others, columns)
+    frame.index = index
+    return frame
 
 
-def frame_around(
-    matrix: np.ndarray, float_labels: Collection[str], others: Mapping[str, object], order: Iterable[str]
-) -> pd.DataFrame:
-    """A frame that holds its floats in one `matrix`, with a row for each, and the `others` among them."""
-    float_part = pd.DataFrame(matrix.T, columns=list(float_labels), copy=False)
-    other_part = pd.DataFrame(others, float_part.index, copy=False)
-    joined = pd.concat([float_part, other_part], axis=1)
-    position = {label: i for i, label in enumerate((*float_labels, *others))}
-    return joined.take([position[label] for label in order], axis=1)
+def frame_around(matrix: np.ndarray, others: Mapping[str, object], labels: Iterable[str]) -> pd.DataFrame:
+    """A frame with the `labels`, of which all but the `others` are floats, and the rows of one `matrix`."""
+    float_part = pd.DataFrame(matrix.T, copy=False)
+    other_part = pd.DataFrame(dict(enumerate(others.values())), float_part.index, copy=False)
+    positions, columns = _arrangement(tuple(labels), tuple(others))
+    frame = pd.concat([float_part, other_part], axis=1, ignore_index=True).take(positions, axis=1)
+    frame.columns = columns.copy()
+    return frame
+
+
+@lru_cache(maxsize=32)
+def _arrangement(labels: tuple[str, ...], last: tuple[str, ...]) -> tuple[np.ndarray, pd.Index]:
+    """Where each label is, if some are put `last`; and the labels as pandas holds them."""
+    first = filterfalse(set(last).__contains__, labels)
+    position = {label: i for i, label in enumerate((*first, *last))}
+    return np.array([position[label] for label in labels]), pd.Index(list(labels))
 
 
 def cell_text(cell: object) -> str:

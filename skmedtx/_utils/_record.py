@@ -23,7 +23,9 @@ from skmedtx.clinical._schema import Schema, SchemaLike
 UnitOrigin = Literal["stated", "inferred", "assumed"]
 
 _ATTRS_KEY = "skmedtx"
-_STORED_PARTS = attrgetter("description", "unit_origin")  # of a field's record
+_DESCRIPTION, _UNIT_ORIGIN = attrgetter("description"), attrgetter("unit_origin")
+
+_Texts = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -91,9 +93,10 @@ class TableRecord:
 
         It is kept as JSON text, which pandas copies cheaply and saves in Parquet.
         """
-        fields = _fields_as_json(tuple(self.fields), tuple(map(_STORED_PARTS, self.fields.values())))
-        rest = json.dumps({key: value for key, value in vars(self).items() if key != "fields"})
-        frame.attrs = {_ATTRS_KEY: f'{{"fields": {fields}, {rest.removeprefix("{")}'}
+        records, lone = self.fields.values(), self.lone_labels
+        fields = (tuple(self.fields), tuple(map(_DESCRIPTION, records)), tuple(map(_UNIT_ORIGIN, records)))
+        rest = json.dumps({**vars(self), "fields": None, "lone_labels": None})
+        frame.attrs = {_ATTRS_KEY: _to_json(*fields, tuple(lone), tuple(lone.values()), rest)}
 
     def with_fields(self, fields: FieldRecords) -> Self:
         """The record for a step's output, which has these fields."""
@@ -142,9 +145,13 @@ class TableRecord:
 
 
 @lru_cache(maxsize=32)
-def _fields_as_json(names: tuple[str, ...], parts: tuple[tuple[str, str], ...]) -> str:
-    """A fitted step gives the same fields each time, and for one row they are most of the work."""
-    return json.dumps(dict(zip(names, parts, strict=True)))
+def _to_json(
+    names: _Texts, descriptions: _Texts, origins: _Texts, lone_names: _Texts, lone_labels: _Texts, rest: str
+) -> str:
+    """A fitted step gives the same record each time, and for one wide row, writing it is most of the work."""
+    fields = dict(zip(names, zip(descriptions, origins, strict=True), strict=True))
+    lone = dict(zip(lone_names, lone_labels, strict=True))
+    return json.dumps(json.loads(rest) | {"fields": fields, "lone_labels": lone})
 
 
 @lru_cache(maxsize=32)
@@ -167,6 +174,11 @@ def _from_json(text: str) -> TableRecord:
 def field_records(specs: Mapping[str, Spec], unit_origin: UnitOrigin = "stated") -> dict[str, FieldRecord]:
     """The records of fields that are described as in a schema."""
     return {name: FieldRecord.of(name, spec, unit_origin) for name, spec in specs.items()}
+
+
+def resolved(records: FieldRecords) -> dict[str, Field]:
+    """Each record's `field`."""
+    return dict(zip(records, map(resolve_json, records, map(_DESCRIPTION, records.values())), strict=True))
 
 
 def schema_records(schema: SchemaLike | None) -> dict[str, FieldRecord]:

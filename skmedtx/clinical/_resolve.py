@@ -28,7 +28,7 @@ def resolve(name: str, spec: Mapping[str, Any]) -> Field:
     return resolve_json(name, json.dumps(dict(spec), default=_as_plain))
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=32768)  # more than the widest table's fields
 def resolve_json(name: str, description: str) -> Field:
     """The field that a description stands for, given as JSON text."""
     try:

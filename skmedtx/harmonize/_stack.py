@@ -18,6 +18,7 @@ from skmedtx.clinical._schema import SOURCE
 from skmedtx.harmonize._outcomes import take_outcomes
 
 _LARGEST_EXACT = 2**53  # a float holds every integer up to this
+_MOST_EMPTY_CELLS = 2_000_000_000  # that stacking adds, which take 16 GB
 
 Columns = Mapping[Any, Any] | str  # an entry for each source, or one label for all
 
@@ -169,6 +170,7 @@ def _stack(frames: Mapping[str, pd.DataFrame], record: TableRecord) -> pd.DataFr
     sizes = [len(frame) for frame in frames.values()]
     n_rows = sum(sizes)
     is_float = _find_floats(list(frames.values()))
+    _check_size(frames.values(), n_rows, len(is_float))
     # The floats move as one array for each source, since a call to pandas for each column is slow.
     float_positions = {label: i for i, label in enumerate(filter(is_float.get, is_float))}
     floats = np.full((len(float_positions), n_rows), np.nan)
@@ -187,9 +189,20 @@ def _stack(frames: Mapping[str, pd.DataFrame], record: TableRecord) -> pd.DataFr
         others[EVENTS] = stack_events(frames)
     others |= {label: _join(own_pieces, n_rows) for label, own_pieces in pieces.items()}
     others[SOURCE] = pd.Series(list(frames)).repeat(sizes).reset_index(drop=True)
-    stack = frame_around(floats, float_positions, others, [*is_float, SOURCE])
+    stack = frame_around(floats, others, [*is_float, SOURCE])
     record.attach(stack)
     return stack
+
+
+def _check_size(frames: Iterable[pd.DataFrame], n_rows: int, n_labels: int) -> None:
+    """Refuse sources that are small by themselves, and would fill the memory with each other's columns."""
+    n_empty = n_rows * n_labels - sum(frame.size for frame in frames)
+    if n_empty > _MOST_EMPTY_CELLS:
+        raise ValueError(
+            f"The sources have {n_labels:,} different labels and {n_rows:,} rows, so stacking would add "
+            f"{n_empty:,} empty cells, and the limit is {_MOST_EMPTY_CELLS:,}. "
+            "Drop the columns that you don't need, or give like columns one label."
+        )
 
 
 def _find_floats(frames: Sequence[pd.DataFrame]) -> dict[str, bool]:

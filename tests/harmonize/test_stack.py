@@ -168,3 +168,9 @@ def test_a_code_for_a_gap_is_a_missing_outcome(entry):
         stack_sources({"a": table}, {"a": entry})
     _, y = stack_sources({"a": table}, {"a": ("y", {0: 0, 1: 1, -9: 2, 99: 2})})
     assert y.tolist() == [0, 1, 2, 2]
+
+
+def test_sources_whose_own_labels_would_fill_the_memory_are_refused():
+    wide = pd.DataFrame(np.zeros((1, 10_000))).add_prefix("gene_")
+    with pytest.raises(ValueError, match="10,001 different labels and 300,001 rows"):
+        stack_sources({"wide": wide, "long": pd.DataFrame({"age": np.zeros(300_000)})})

@@ -152,7 +152,7 @@ def _factorize(array: ExtensionArray, label: str) -> Column:
         indexes, cells = pd.factorize(np.asarray(array)) if is_object_dtype(array) else array.factorize()
     except (TypeError, NotImplementedError):
         raise ValueError(f"The column {label!r} holds lists or other nested cells.") from None
-    return Column(indexes, np.asarray(cells, object))
+    return Column(indexes, np.asarray(cells, object).tolist())
 
 
 def check_finite(values: np.ndarray, source: str, label: str) -> None:

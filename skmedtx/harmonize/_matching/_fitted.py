@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from skmedtx._utils._record import FieldRecord, FieldRecords
+from skmedtx._utils._record import FieldRecord, FieldRecords, resolved
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._schema import NOTE
 from skmedtx.harmonize._columns._plan import Plan
@@ -37,7 +37,7 @@ class Fitted:
     fields_with_units: tuple[str, ...] = ()  # those that have a ``<field>__unit`` column in the output
 
     def fields(self) -> dict[str, Field]:
-        return {name: record.field for name, record in self.field_records.items()}
+        return resolved(self.field_records)
 
     def with_sources(self, plans: Mapping[str, Plans], formats: Sequence[Format]) -> Self:
         """With more sources. `formats` are all that there are now."""

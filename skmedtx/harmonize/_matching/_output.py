@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from skmedtx.harmonize._matching._sketches import Sketch
 from skmedtx.harmonize._matching._stacked import Sources, Stacked
 
 _NO_UNIT = -1
+_FLOATS = ("number", "boolean")  # the types of field that are held as floats
 
 
 class _Block(NamedTuple):
@@ -111,20 +112,23 @@ class Output:
 
     def columns(self, with_units: Collection[str]) -> dict[str, np.ndarray | ExtensionArray]:
         """Each field, and then a column of units for each that has any or is among those `with_units`."""
-        columns = {name: self._column(field) for name, field in self.fields.items()}
-        for name, field in self.fields.items():
-            if field.type in ("category", "date"):
-                continue
-            if name in self.units:
-                columns[name + UNIT] = categorical(self._unit_indexes[name], self.units[name])
-            elif name in with_units:
-                columns[name + UNIT] = categorical(self._no_units(), ())
+        # For one row, nearly all fields are other sources'.
+        empty = [
+            name for name, field in self.fields.items() if name not in self._blocks and field.type in _FLOATS
+        ]
+        columns: dict[str, Any] = dict.fromkeys(self.fields)
+        columns.update(zip(empty, np.full((len(empty), self._n_rows), np.nan), strict=True))
+        for name in self.fields.keys() - empty:
+            columns[name] = self._column(self.fields[name])
+        for name in filter({*self.units, *with_units}.__contains__, self.fields):
+            indexes = self._unit_indexes[name] if name in self.units else self._no_units()
+            columns[name + UNIT] = categorical(indexes, self.units.get(name, ()))
         return columns
 
     def _column(self, field: Field) -> np.ndarray | ExtensionArray:
         """A field in all rows. If nothing changed its only source column, it is that one, and no copy."""
         blocks = self._blocks[field.name]
-        if len(blocks) == 1 and field.type in ("number", "boolean"):
+        if len(blocks) == 1 and field.type in _FLOATS:
             ((sources, block),) = blocks.items()
             unchanged = self.stacked.column_of(block.values, block.label, sources)
             if unchanged is not None:
