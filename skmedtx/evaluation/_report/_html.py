@@ -114,6 +114,9 @@ def picture(draw: Callable[[Figure], object], description: str) -> Markup:
     with matplotlib("style").context(["default", _SVG_SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         draw(figure)
+        # Saving a figure that still has its layout engine would draw it twice.
+        figure.get_layout_engine().execute(figure)
+        figure.set_layout_engine(None)
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     return _PICTURE.format(description, base64.b64encode(svg.getvalue()).decode())
 

@@ -1,10 +1,13 @@
 """The report's sections on what each fitted step decided, which go by the roles in `skmedtx.base`."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
+from pandas.api.extensions import ExtensionArray
 from sklearn.base import BaseEstimator
 
 from skmedtx._utils._nested import last_step
@@ -75,16 +78,19 @@ def _codings(matcher: MatcherMixin, report: pd.DataFrame, raw: pd.DataFrame | No
         coding = matcher.mapping_[source][label].get("coding", ())
         changes = [(code, meaning) for code, meaning in coding if code != meaning]
         common: set[str] = set()
-        if changes and raw is not None and label in raw and source in sources:
-            common = _common_spellings(raw[label].iloc[sources[source]])
+        has_words = any(isinstance(code, str) for code, _ in changes)
+        if has_words and raw is not None and label in raw and source in sources:
+            common = _common_spellings(raw[label].array[sources[source]])
         yield _coding_text(changes, common)
 
 
-def _common_spellings(cells: pd.Series) -> set[str]:
+def _common_spellings(cells: ExtensionArray) -> set[str]:
     """The spellings that enough rows hold to be quoted, without regard to case."""
-    counts = cells.value_counts()
-    counts = counts.groupby([str(cell).strip().casefold() for cell in counts.index]).sum()
-    return set(counts.index[counts >= FEWEST_TO_SHOW])
+    counts: Counter[str] = Counter()
+    codes, distinct = cells.factorize()
+    for cell, count in zip(distinct.tolist(), np.bincount(codes + 1)[1:], strict=True):
+        counts[str(cell).strip().casefold()] += count
+    return {spelling for spelling, count in counts.items() if count >= FEWEST_TO_SHOW}
 
 
 def _coding_text(changes: Sequence[tuple[object, object]], common: set[str]) -> str:
