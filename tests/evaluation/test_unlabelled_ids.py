@@ -48,13 +48,15 @@ def test_a_search_and_the_inner_folds_find_it_too():
     assert n_patients(patient_groups(mt.make_harmonizer().fit_transform(X))) == 180
 
 
-def test_evaluate_finds_it_where_only_a_mapping_explains_the_labels():
+def test_it_is_found_where_only_a_mapping_explains_the_labels():
     X = visits(80, 3).rename(columns={"age": "q1", "sex": "q2", "weight": "q3"})
     X, y = mt.stack_sources({"clinic": X}, "y")
     mapping = {"clinic": {"q1": {"field": "age"}, "q2": {"field": "sex"}}}
     model = mt.make_diagnosis_pipeline(classifier=GaussianNB()).set_params(labelmatcher__mapping=mapping)
     result = mt.evaluate(model, X, y, cv=2, alone=None)
     assert (result.predictions["fold"].groupby(X["chart"]).nunique() == 1).all()
+    assert n_patients(patient_groups(model[:-1].fit_transform(X, y))) == 80
+    assert n_patients(mt.find_shared_patients(X, model=model)) == 80
 
 
 @settings(max_examples=15)

@@ -100,6 +100,15 @@ def test_the_time_to_the_outcome_goes(label, goes):
     assert dropped(table(**{label: np.exp(NOISE)}), "stroke") == []
 
 
+def test_what_is_known_of_later_deaths_goes():
+    ever_died = flag(1, 0.4) == 1
+    cause = pd.Categorical(np.where(ever_died, np.where(NOISE > 0, "cancer", "heart"), None))
+    X = table(
+        cause_of_death=cause, AgeAtDeath=np.where(ever_died, 70 + NOISE, np.nan), fathers_death_cause=cause
+    )
+    assert dropped(X) == ["cause_of_death", "AgeAtDeath"]
+
+
 def test_a_bare_time_must_go_closely():
     X = table(time=np.exp(NOISE - 0.4 * ILL), futime=np.exp(NOISE - 0.4 * ILL))
     assert dropped(X) == ["futime"]

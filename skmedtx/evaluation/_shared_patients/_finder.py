@@ -7,7 +7,7 @@ import pandas as pd
 
 from skmedtx._utils._events._column import without_events
 from skmedtx._utils._folds import join_groups, linked_groups
-from skmedtx._utils._ids._search import find_patients
+from skmedtx._utils._ids._search import find_ids
 from skmedtx._utils._tables import as_frame, is_frame, source_codes
 from skmedtx.clinical._schema import SOURCE
 from skmedtx.evaluation._models import fit_harmonise
@@ -63,7 +63,10 @@ def find_shared_patients(X: Any, *, model: Any = None) -> np.ndarray:
         raise ValueError(f"find_shared_patients takes a table with a {SOURCE!r} column; see stack_sources.")
     frame = as_frame(X)
     table = without_events(frame) if model is None else fit_harmonise(model, frame)
-    shared, by_id = shared_groups(table, source_codes(frame)[0]), find_patients(frame)
+    shared, by_id = (
+        shared_groups(table, source_codes(frame)[0]),
+        find_ids(frame, None if model is None else table).patients,
+    )
     return shared if by_id is None else join_groups(shared, by_id)
 
 

@@ -28,7 +28,8 @@ class OutcomeLeakFilter(DropperMixin, TableSelector):
 
     - its few values, or whether it has one, give back 99% of every class or group of classes, or all rows
       but one, or in a small table all rows;
-    - its label names the time to the outcome or to the end of follow-up, and it goes with the outcome;
+    - its label names the time to the outcome, the length of follow-up or the cause of death, and it goes
+      with the outcome;
     - it has the outcome's name or concept, or a broader or narrower one, and an odds ratio of 10 or more
       with it, or one of its categories is the outcome by name and has such an odds ratio; or
     - the outcome's label names no concept, and the field is a diagnosis that 70% of one class have, and

@@ -51,7 +51,7 @@ _NAMED_ALIKE = "it names the same thing, and goes closely with it"
 _VALUE_NAMED_ALIKE = "one of its values names the same thing, and goes closely with it"
 _COPY = "its values, or whether it has one, give back the outcome"
 _DIAGNOSIS = "it is a diagnosis that most of one class have, and nobody else"
-_FOLLOW_UP = "it is the time to the outcome or to the end of follow-up"
+_FOLLOW_UP = "its label names what only follow-up tells, and it goes with the outcome"
 
 
 class _Rows(NamedTuple):
@@ -134,12 +134,13 @@ def _copies_classes(levels: np.ndarray, counts: np.ndarray, rows: _Rows) -> bool
 
 
 def _is_follow_up(field: Field, cells: ExtensionArray, labels: np.ndarray, name: OutcomeName) -> bool:
-    if cells.dtype.kind not in "iuf" or field.type != "number":
-        return False
     is_named = names_follow_up(field.name, name)
     if is_named is False:
         return False
-    return goes_with_outcome(cells.to_numpy(np.float64, na_value=np.nan), labels, is_sure=bool(is_named))
+    if cells.dtype.kind in "iuf" and field.type == "number":
+        return goes_with_outcome(cells.to_numpy(np.float64, na_value=np.nan), labels, is_sure=bool(is_named))
+    # Of a category, such as the cause of death, it counts whether there is one.
+    return bool(is_named) and goes_with_outcome(np.where(pd.isna(cells), np.nan, 0), labels, is_sure=True)
 
 
 def _undescribed_field(label: str) -> Field:

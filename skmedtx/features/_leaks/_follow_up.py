@@ -1,4 +1,4 @@
-"""Times from the start to the outcome, or to the end of follow-up. None is known at the start."""
+"""What only follow-up tells: the time to the outcome or to the last contact, and how a patient died."""
 
 import re
 
@@ -17,6 +17,7 @@ _KIND = "(?:(?:overall|total|\\w+ free) )?"
 _LINK = "(?:(?:to|2|until|till|of|in|at|from \\w+ to) ?)?"
 _UNIT = f"(?: (?:in )?{_TIME})?"
 _NAMES_A_SPAN = re.compile(f"{_KIND}(?:{_TIME} ?{_LINK}{_SPAN}|{_SPAN} ?{_TIME}){_UNIT}")
+_OF_A_DEATH = re.compile("(?:age|cause|place|mode|manner) ?(?:(?:at|of) ?)?death|death ?(?:age|cause|place)")
 # These may be a span, or else the hour of a visit or the length of a test.
 _MAY_BE_A_SPAN = re.compile(f"{_KIND}(?:(?:[a-z] ?)?time|tte|t?stop|pfs|dfs|rfs|{_FOLLOW_UP}){_UNIT}")
 _TIME_TO = re.compile(f"{_TIME} ?(?:to|2|until|till) ?(.+)|time ?(\\w+)")
@@ -27,7 +28,7 @@ _LEAST_GAP_IF_UNSURE, _LEAST_Z_IF_UNSURE = 0.2, 3
 
 
 def names_follow_up(label: str, outcome: OutcomeName) -> bool | None:
-    """Whether a label names such a time: True, False, or None if it may.
+    """Whether a label names such a thing: True, False, or None if it may.
 
     >>> stroke = OutcomeName.of(["stroke"], [0, 1])
     >>> [names_follow_up(label, stroke) for label in ("days_to_stroke", "time", "years_since_stroke")]
@@ -35,7 +36,9 @@ def names_follow_up(label: str, outcome: OutcomeName) -> bool | None:
     """
     words = " ".join(split_label(label).words)
     time_to = _TIME_TO.fullmatch(words)
-    if _NAMES_A_SPAN.fullmatch(words) or (time_to and outcome.is_said_by(time_to[1] or time_to[2])):
+    if _NAMES_A_SPAN.fullmatch(words) or _OF_A_DEATH.fullmatch(words):
+        return True
+    if time_to and outcome.is_said_by(time_to[1] or time_to[2]):
         return True
     return None if _MAY_BE_A_SPAN.fullmatch(words) else False
 

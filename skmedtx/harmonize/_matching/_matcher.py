@@ -12,11 +12,11 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from skmedtx._utils._events._column import EVENTS, without_events
-from skmedtx._utils._ids._search import find_patients
+from skmedtx._utils._ids._search import find_ids, find_patients
 from skmedtx._utils._params import check_choice
 from skmedtx._utils._patients import count_patients, note_patients, patient_columns
 from skmedtx._utils._record import TableRecord, as_plain_data, field_records
-from skmedtx._utils._tables import give_table, input_names, take_table
+from skmedtx._utils._tables import as_frame, give_table, input_names, take_table
 from skmedtx.base import HarmonizerMixin, MatcherMixin, PerSourceMixin, TableTransformerMixin
 from skmedtx.clinical._codebook import CodebooksLike
 from skmedtx.clinical._schema import SOURCE, UNIT, SchemaLike
@@ -142,6 +142,8 @@ class LabelMatcher(HarmonizerMixin, PerSourceMixin, MatcherMixin, TableTransform
         patients = find_patients(X)
         output = self._fit(frame, patients)
         table = self._give(X, frame, output, self._fitted.formats)
+        if any(given is not None for given in (self.codebooks, self.descriptions, self.mapping, self.review)):
+            patients = find_ids(X, as_frame(table)).patients  # these may show which columns are age and sex
         note_patients(table, patients)
         return table
 
