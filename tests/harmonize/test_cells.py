@@ -243,3 +243,27 @@ def test_a_remark_among_categories_is_unreadable_and_never_stored(label, remark)
     assert out[label].notna().tolist() == [True] * 31 + [False]
     assert matcher.report()["n_unreadable"].tolist() == [1]
     assert b"zebedee" not in pickle.dumps(matcher).lower()
+
+
+@pytest.mark.parametrize("dates", [pd.date_range("2001", periods=40), ["3/4/2001", "5/6/2002"] * 20])
+def test_dates_under_the_label_of_a_condition_are_dropped(dates):
+    assert list(LabelMatcher().fit_transform(pd.DataFrame({"age": range(30, 70), "stroke": dates}))) == [
+        "age"
+    ]
+
+
+def test_a_number_may_be_padded_with_a_separator_character():
+    assert LabelMatcher().fit_transform(pd.DataFrame({"age": ["61\x1c", "47"]}))["age"].tolist() == [61, 47]
+
+
+CELL_PIECES = [*"0159.,:/'+-<e \x1c\xa0٣５⁹", "99", ":30", "kg", "M", "Mar", "yes"]
+
+
+@given(st.lists(st.lists(st.sampled_from(CELL_PIECES), max_size=5).map("".join), min_size=1, max_size=4))
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_any_cells_fit_and_give_a_row_the_same_values_alone(cells):
+    cells = cells * 5
+    X = pd.DataFrame({"age": range(30, 30 + len(cells)), "weight": cells, "smoker": cells, "duration": cells})
+    matcher = LabelMatcher()
+    table = matcher.fit_transform(X)[list(matcher.fields_)]
+    assert matcher.transform(X[:1])[list(table)].equals(table[:1])

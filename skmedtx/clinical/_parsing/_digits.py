@@ -89,7 +89,7 @@ def with_point(number: str, mark: str) -> str:
 def plain_number(text: str) -> float | None:
     """The value of a bare number that reads the same whatever its column holds. None for any other text."""
     if _PLAIN.fullmatch(text):
-        return float(text)
+        return float(text.strip())  # which strips more kinds of space than `float` does
     return None
 
 

@@ -9,7 +9,7 @@ from skmedtx.clinical._labels._names import SURE
 from skmedtx.clinical._schema import NOTE, NOTE_UNIT
 from skmedtx.clinical._vocabulary import vocabulary
 from skmedtx.harmonize._columns._plan import Plan
-from skmedtx.harmonize._columns._screening import is_named_as_identifier
+from skmedtx.harmonize._columns._screening import is_named_as_identifier, why_unusable
 from skmedtx.harmonize._columns._source_column import SourceColumn
 from skmedtx.harmonize._matching._context import Context
 from skmedtx.harmonize._matching._records import Explanation, Match
@@ -56,6 +56,8 @@ def _settle_column(column: SourceColumn, owner: str | None, context: Context) ->
         return Match(column, context.field_named(label), explanation=Explanation("the schema's date"))
     if _is_identifier(column, context):
         return _dropped(column, "an identifier")
+    if column.profile.has_dates():  # even under a label such as "stroke"
+        return _dropped(column, str(why_unusable(column.profile)))
     return Match(column)
 
 
