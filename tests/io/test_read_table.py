@@ -201,6 +201,12 @@ def test_doubt_is_an_error_that_names_the_file_and_cause_and_no_cell(read, conte
         ("sex,pain\nm,mild\n", {"names": ["sex", "pain"]}, {"sex": ["m"], "pain": ["mild"]}),
         ("a,b\nTotal,1\nPartial,2\nTotal,3\n", {}, {"a": ["Total", "Partial", "Total"], "b": [1, 2, 3]}),
         ("remark\nwell\n\nstill well\n", {}, {"remark": ["well", "still well"]}),
+        ("a;b\n" + "1.020;x\n" * 9 + "1.5;x\n", {}, {"a": [1.02] * 9 + [1.5], "b": ["x"] * 10}),
+        (
+            "a,b\n1, 5 \n2, \n",
+            {"as_text": ["a"]},
+            {"a": ["1", "2"], "b": [5, pytest.approx(np.nan, nan_ok=True)]},
+        ),
         ('a, b\n1, "x, ""y"""\n', {}, {"a": [1], "b": ['x, "y"']}),
         ('a,b\n1,x\n" "\n2,y\n', {}, {"a": [1, 2], "b": ["x", "y"]}),
         ("a,b\n7,1\n-07,2\n", {}, {"a": ["7", "-07"], "b": [1, 2]}),
@@ -348,11 +354,11 @@ CELLS = st.text("0123456789", min_size=1, max_size=3) | st.lists(
 @given(st.lists(CELLS, min_size=1, max_size=4), st.sampled_from(".,"))
 @settings(max_examples=60)
 def test_a_column_read_in_bulk_is_as_if_each_cell_were_judged(read, cells, mark):
-    def column(padding):  # a padded cell is never read in bulk
+    def column(padding):  # a cell with a no-break space is never read in bulk
         rows = "".join(f"7;{cell}{padding}\n" for cell in ["1", "2", "3", *cells])
         return read(f"id;a\n{rows}", sep=";", decimal=mark, footer=0)
 
-    assert_frame_equal(column(""), column(" "))
+    assert_frame_equal(column(""), column("\xa0"))
 
 
 def test_the_table_can_be_changed_in_place(read):

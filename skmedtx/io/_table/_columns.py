@@ -21,10 +21,11 @@ from skmedtx.io._table._decimal_mark import (
 from skmedtx.io._table._plain import (
     NO_NUMBERS,
     PlainNumbers,
-    has_only_digits,
     is_tidy,
     other_rows,
     read_plain_numbers,
+    starts_with_number,
+    without_padding,
 )
 from skmedtx.io._table._records import Options
 from skmedtx.io._table._stored import as_stored
@@ -45,42 +46,54 @@ def type_columns(
     columns: dict[str, Cells], options: Options, usual_mark: str | None = None
 ) -> dict[str, Values]:
     """Read each column as numbers, booleans or tidy text. `usual_mark` is the one that the format implies."""
-    typed: dict[str, Values] = {}
-    measured: dict[str, _Sorted] = {}
-    for label, column in columns.items():
-        keep_as_text = label in options.as_text
-        if isinstance(column, np.ndarray):
-            column = as_stored(column, keep_as_text=keep_as_text)
-        typed[label] = column
-        if isinstance(column, np.ndarray) and column.dtype.kind != "O":
-            continue
-        if keep_as_text:
-            typed[label] = _text(column)
-        elif not _is_of_quantities(column):
-            typed[label] = _text_or_booleans(column)
-        else:
-            measured[label] = _sorted(column)
-            if holds_codes(label, measured[label].plain):
-                typed[label] = _text(column)
-                del measured[label]
-
-    quantities = {label: find_quantities(each.others, each.plain.mark) for label, each in measured.items()}
+    stored = {label: _stored(column, label in options.as_text) for label, column in columns.items()}
+    measured = {
+        label: sorted_cells
+        for label, column in stored.items()
+        if label not in options.as_text and (sorted_cells := _sorted_if_measured(label, column))
+    }
+    quantities = {label: find_quantities(each.others, each.plain) for label, each in measured.items()}
     mark = options.decimal or choose_decimal_mark(quantities, usual_mark)
-    for label, column in measured.items():
-        if mark in quantities[label].possible_marks:
-            typed[label] = _under_mark(column, quantities[label], mark)
+
+    typed = {}
+    for label, column in stored.items():
+        if _has_type(column):
+            typed[label] = column
+        elif label in options.as_text:
+            typed[label] = _text(column)
+        elif label in measured and mark in quantities[label].possible_marks:
+            typed[label] = _under_mark(column, measured[label], quantities[label], mark)
         else:
-            typed[label] = _text(typed[label])
+            typed[label] = _text_or_booleans(column)
     return typed
 
 
-def _is_of_quantities(column: Cells) -> bool:
-    if isinstance(column, pa.Array) and has_only_digits(column):
-        return True
-    filled = column[pd.notna(column)] if isinstance(column, np.ndarray) else _filled(column)
-    first = filled[:_SAMPLE_ROWS]
-    distinct = pd.unique(first) if isinstance(first, np.ndarray) else first.unique()
-    return holds_quantities(_tidy(distinct[:SAMPLE_CELLS]))
+def _stored(column: Cells, keep_as_text: bool) -> Values:
+    if isinstance(column, np.ndarray):
+        column = as_stored(column, keep_as_text=keep_as_text)
+    return without_padding(column) if isinstance(column, pa.Array) else column
+
+
+def _has_type(column: Values) -> bool:
+    return isinstance(column, np.ndarray) and column.dtype.kind != "O"
+
+
+def _sorted_if_measured(label: str, column: Values) -> _Sorted | None:
+    """A column's cells, if they are quantities and not words or codes."""
+    if _has_type(column):
+        return None
+    cells = _sorted(column) if isinstance(column, pa.Array) and starts_with_number(column) else None
+    if cells is None or not all(map(is_missing_number, cells.others)):
+        if not holds_quantities(_first_distinct(column)):
+            return None
+        cells = cells or _sorted(column)
+    return None if holds_codes(label, cells.plain) else cells
+
+
+def _first_distinct(column: Cells) -> list[Cell]:
+    if isinstance(column, np.ndarray):
+        return _tidy(pd.unique(column[pd.notna(column)][:_SAMPLE_ROWS])[:SAMPLE_CELLS])
+    return _tidy(_filled(column)[:_SAMPLE_ROWS].unique()[:SAMPLE_CELLS])
 
 
 def _filled(column: pa.Array) -> pa.Array:
@@ -119,8 +132,11 @@ def _tidy(cells: Cells) -> list[Cell]:
     ]
 
 
-def _under_mark(column: _Sorted, quantities: Quantities, mark: str) -> Values:
+def _under_mark(whole: Cells, column: _Sorted, quantities: Quantities, mark: str) -> Values:
     """Numbers if every cell is one or is missing. Otherwise text, whose numbers take a decimal point."""
+    if column.plain.mark not in (None, mark):  # so it separates thousands
+        column = _Sorted(NO_NUMBERS, *_distinct(whole))
+        quantities = find_quantities(column.others, NO_NUMBERS)
     if column.positions is None:
         return column.plain.values
     cells = list(column.others)

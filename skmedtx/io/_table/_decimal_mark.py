@@ -7,6 +7,7 @@ from typing import NamedTuple
 from skmedtx.clinical._parsing._digits import MARKS, is_well_formed
 from skmedtx.exceptions import AmbiguousDataError
 from skmedtx.io._table._cells import Cell, Shown, is_code, is_missing_number, number_in
+from skmedtx.io._table._plain import PlainNumbers
 
 SAMPLE_CELLS = 50  # a column's first distinct cells, which say whether it holds quantities
 # Of a column's distinct cells. With fewer quantities it is text, in which "1,2" must stay as it is.
@@ -37,8 +38,8 @@ class Quantities(NamedTuple):
 _NO_QUANTITIES = Quantities({}, (), ())
 
 
-def find_quantities(cells: Sequence[Cell], proven: str | None) -> Quantities:
-    """The quantities among a column's distinct, tidy cells. `proven` is the mark of its other cells."""
+def find_quantities(cells: Sequence[Cell], plain: PlainNumbers) -> Quantities:
+    """The quantities among a column's distinct, tidy cells, and what they and its plain numbers allow."""
     by_position = {}
     for position, cell in enumerate(cells):
         number = number_in(cell) if isinstance(cell, str) else None
@@ -48,8 +49,8 @@ def find_quantities(cells: Sequence[Cell], proven: str | None) -> Quantities:
     if any(map(is_code, numbers)):
         return _NO_QUANTITIES
     characters = "".join(numbers)
-    written_marks = tuple(mark for mark in MARKS if mark in characters)
-    marks = (proven,) if proven else MARKS
+    written_marks = tuple(mark for mark in MARKS if mark in characters or mark == plain.mark)
+    marks = [mark for mark in MARKS if mark == plain.mark or not plain.is_proven]
     possible_marks = tuple(mark for mark in marks if _all_well_formed(numbers, mark))
     return Quantities(by_position, possible_marks, written_marks)
 

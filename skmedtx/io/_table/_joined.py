@@ -1,6 +1,7 @@
 """Exports that were joined in one file, each under its own copy of the header."""
 
 import unicodedata
+from collections.abc import Collection
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,8 +12,8 @@ from skmedtx.io._files import UnreadableError
 from skmedtx.io._table._arrays import Cells, count_rows, is_among, objects_of, without_rows
 from skmedtx.io._table._bands import with_unit
 from skmedtx.io._table._cells import tidy_cell
-from skmedtx.io._table._plain import has_only_digits
-from skmedtx.io._table._rows import Row, is_second_header, is_value
+from skmedtx.io._table._plain import has_digits_at_both_ends
+from skmedtx.io._table._rows import Row, is_second_header
 
 _FEWEST_MOVED = 2  # labels out of place that mark a header; one may be a value by chance
 _ROWS_BELOW = 5  # that show whether a row heads numbers
@@ -27,15 +28,12 @@ class _Repeat(NamedTuple):
 
 def without_repeated_headers(columns: dict[str, Cells], labels: list[str]) -> dict[str, Cells]:
     """Drop each repeat of the header. If it orders the columns otherwise, put the rows under it in order."""
-    worded = (
-        column
-        for column, label in zip(columns.values(), labels, strict=True)
-        if label and not is_value(label)
-    )
-    if any(map(_lacks_words, worded)):
+    candidates = _rows_without_numbers(columns.values(), labels)
+    if not len(candidates):
         return columns
+    has_labels = _has_labels([column.take(candidates) for column in columns.values()], labels)
     repeats = {}
-    for position in _rows_with_labels(list(columns.values()), labels):
+    for position in candidates[has_labels].tolist():
         block = [column[position : position + 1 + _ROWS_BELOW].tolist() for column in columns.values()]
         rows = [
             ["" if cell is None else tidy_cell(str(cell)) for cell in row] for row in zip(*block, strict=True)
@@ -52,9 +50,23 @@ def without_repeated_headers(columns: dict[str, Cells], labels: list[str]) -> di
     )
 
 
-def _lacks_words(column: Cells) -> bool:
-    """Whether a column shows at once that no header is among the rows."""
-    return has_only_digits(column) if isinstance(column, pa.Array) else str not in map(type, column.tolist())
+def _rows_without_numbers(columns: Collection[Cells], labels: list[str]) -> np.ndarray:
+    """The rows that could be headers. For most tables, the first column of numbers leaves none."""
+    rows = np.arange(len(next(iter(columns))))
+    if any(label[:1].isdigit() and label[-1].isdigit() for label in labels):
+        return rows
+    for column in columns:
+        cells = column if len(rows) == len(column) else column.take(rows)
+        rows = rows[~_is_number(cells)]
+        if not len(rows):
+            break
+    return rows
+
+
+def _is_number(cells: Cells) -> np.ndarray:
+    if isinstance(cells, pa.Array):
+        return has_digits_at_both_ends(cells)
+    return np.array([isinstance(cell, int | float) for cell in cells.tolist()], bool)
 
 
 def _in_first_order(columns: dict[str, Cells], repeats: dict[int, _Repeat]) -> dict[str, Cells]:
@@ -64,8 +76,8 @@ def _in_first_order(columns: dict[str, Cells], repeats: dict[int, _Repeat]) -> d
     return dict(zip(columns, cells, strict=True))
 
 
-def _rows_with_labels(columns: list[Cells], labels: list[str]) -> list[int]:
-    """The rows that hold most of the labels, or that start with the first."""
+def _has_labels(columns: list[Cells], labels: list[str]) -> np.ndarray:
+    """Which rows hold most of the labels, or start with the first."""
     named = list(filter(None, labels))
     spellings = {spelling for label in named for spelling in _spellings(label)}
     n_labels = np.zeros(len(columns[0]), int)
@@ -77,7 +89,7 @@ def _rows_with_labels(columns: list[Cells], labels: list[str]) -> list[int]:
         if not len(rows):
             break
     starts_alike = is_among(columns[0], _spellings(labels[0])) if labels[0] else False
-    return np.flatnonzero((n_labels > len(named) / 2) | starts_alike).tolist()
+    return (n_labels > len(named) / 2) | starts_alike
 
 
 def _spellings(label: str) -> list[str]:

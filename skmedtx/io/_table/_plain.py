@@ -4,17 +4,23 @@ These checks only sort cells. Whatever they don't vouch for goes to the rules of
 """
 
 import unicodedata
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from skmedtx.clinical._parsing._digits import decimal_marks
+from skmedtx.clinical._parsing._digits import decimal_marks, plain_characters
+from skmedtx.io._files import with_plain_letters
 from skmedtx.io._table._arrays import TEXT, bytes_of
 from skmedtx.io._table._cells import MAX_EXACT, is_number
 
 _ZERO, _NINE, _MINUS, _POINT, _COMMA, _SPACE, _LAST_ASCII = b"09-., \x7f"
-_CELLS_FOR_PROOF = 20  # from the first with a mark; if all are like 1.234, the column is judged in full
+_CELLS_FOR_PROOF = 8  # from the first with a mark; they nearly always prove it
+_WHOLE_OR_LIKE_A_THOUSAND = r"^-?(\d+|[1-9]\d{0,2}\.\d{3})$"
+_IN_NUMBERS = frozenset("0123456789+-.,eE ")
+_UNTIDY_CATEGORIES = "MZC"  # Unicode's marks, spaces and controls
 
 
 class PlainNumbers(NamedTuple):
@@ -22,19 +28,30 @@ class PlainNumbers(NamedTuple):
 
     texts: pa.Array  # with decimal points
     values: np.ndarray  # integers, if each is written as one
-    mark: str | None = None  # the decimal mark that they prove
+    mark: str | None = None  # the point or the comma, if they are written with one
+    is_proven: bool = False  # whether that can only be the decimal mark, as it can't in 1.234
 
 
 NO_NUMBERS = PlainNumbers(pa.array([], TEXT), np.array([], np.int64))
 
 
-def has_only_digits(column: pa.Array) -> bool:
-    """Whether a column starts with a number, and has no letter or space anywhere."""
+def starts_with_number(column: pa.Array) -> bool:
+    """Whether the first cell that is not empty is a number."""
     data, bounds = bytes_of(column)
-    if not len(data) or data.max() > _NINE or data.min() < _COMMA:
-        return False
-    first_end = bounds[bounds.searchsorted(0, "right")]
-    return is_number(data[:first_end].tobytes().decode())
+    return len(data) > 0 and is_number(data[: bounds[bounds.searchsorted(0, "right")]].tobytes().decode())
+
+
+def has_digits_at_both_ends(column: pa.Array) -> np.ndarray:
+    """Which cells start and end with a digit, as most numbers and dates do, and few labels."""
+    data, bounds = bytes_of(column)
+    if not len(data):
+        return np.zeros(len(column), bool)
+    starts, ends = bounds[:-1], bounds[1:]
+    return _is_digit(data.take(starts, mode="clip")) & _is_digit(data.take(ends - 1)) & (starts < ends)
+
+
+def _is_digit(data: np.ndarray) -> np.ndarray:
+    return data - _ZERO <= _NINE - _ZERO  # a lower byte wraps round to a high one
 
 
 def other_rows(column: pa.Array) -> np.ndarray:
@@ -46,7 +63,7 @@ def other_rows(column: pa.Array) -> np.ndarray:
     is_bound = np.zeros(len(data) + 1, bool)
     is_bound[bounds] = True
     is_first, is_last = is_bound[:-1], is_bound[1:]
-    is_digit = data - _ZERO <= _NINE - _ZERO  # a lower byte wraps round to a high one
+    is_digit = _is_digit(data)
     is_minus = data == _MINUS
     is_inner_sign = (is_minus | (data == _commoner_mark(data))) & ~is_last
     is_odd = ~(is_digit | is_inner_sign)
@@ -65,16 +82,10 @@ def _commoner_mark(data: np.ndarray) -> int:
 
 
 def read_plain_numbers(column: pa.Array) -> PlainNumbers | None:
-    """The numbers in a column without its `other_rows`. None if some are in doubt, or are no numbers."""
+    """The numbers in a column without its `other_rows`. None if some are codes, dates or ranges."""
     data, bounds = bytes_of(column)
     is_mark = (data == _POINT) | (data == _COMMA)
-    mark = None
-    if is_mark.any():
-        first = is_mark.argmax()
-        mark = chr(data[first])
-        marked = column.slice(bounds.searchsorted(first, "right") - 1, _CELLS_FOR_PROOF)
-        if not any(decimal_marks(cell.as_py() or "") == (mark,) for cell in marked):
-            return None
+    mark = chr(data[is_mark.argmax()]) if is_mark.any() else None
     if mark == ",":
         column = _with_points(column, is_mark)
     try:
@@ -84,7 +95,17 @@ def read_plain_numbers(column: pa.Array) -> PlainNumbers | None:
     values = numbers.to_numpy(zero_copy_only=False, writable=True)
     if (values >= MAX_EXACT).any() or (values <= -MAX_EXACT).any():
         return None
-    return PlainNumbers(column, values, mark)
+    if mark is None:
+        return PlainNumbers(column, values)
+    first_marked = bounds.searchsorted(is_mark.argmax(), "right") - 1
+    return PlainNumbers(column, values, mark, _proves_point(column[first_marked:]))
+
+
+def _proves_point(column: pa.Array) -> bool:
+    """Whether any of the numbers can be read only with a decimal point."""
+    if any(decimal_marks(cell.as_py() or "") == (".",) for cell in islice(column, _CELLS_FOR_PROOF)):
+        return True
+    return not pc.all(pc.match_substring_regex(column, _WHOLE_OR_LIKE_A_THOUSAND)).as_py()
 
 
 def _with_points(column: pa.Array, is_comma: np.ndarray) -> pa.Array:
@@ -94,15 +115,35 @@ def _with_points(column: pa.Array, is_comma: np.ndarray) -> pa.Array:
     return pa.Array.from_buffers(TEXT, len(column), [is_filled, pa.py_buffer(bounds), pa.py_buffer(pointed)])
 
 
-def is_tidy(column: pa.Array) -> bool:
-    """Whether no cell has padding, and all that is not ASCII is ordinary letters."""
+def without_padding(column: pa.Array) -> pa.Array:
+    """The column with no ASCII spaces around its cells."""
+    if not _is_padded(column):
+        return column
+    trimmed = pc.ascii_trim_whitespace(column)
+    return pc.if_else(pc.equal(trimmed, ""), None, trimmed)
+
+
+def _is_padded(column: pa.Array) -> bool:
     data, bounds = bytes_of(column)
-    if not len(data):
-        return True
-    edges = np.concatenate([bounds[:-1], bounds[1:] - 1])
-    if data.min() <= _SPACE and data.take(edges, mode="clip").min() <= _SPACE:
+    if not len(data) or data.min() > _SPACE:
         return False
-    if data.max() <= _LAST_ASCII:
+    return min(data.take(bounds[:-1], mode="clip").min(), data.take(bounds[1:] - 1).min()) <= _SPACE
+
+
+def is_tidy(column: pa.Array) -> bool:
+    """Whether no cell has padding, or any character that `tidy_cell` may change."""
+    data = bytes_of(column).data
+    if _is_padded(column):
+        return False
+    if not len(data) or data.max() <= _LAST_ASCII:
         return True
     beyond_ascii = data[data > _LAST_ASCII].tobytes().decode()
-    return beyond_ascii.isalpha() and unicodedata.is_normalized("NFKC", beyond_ascii)
+    return all(map(_always_stays, set(beyond_ascii))) and unicodedata.is_normalized("NFC", beyond_ascii)
+
+
+def _always_stays(character: str) -> bool:
+    return (
+        unicodedata.category(character)[0] not in _UNTIDY_CATEGORIES
+        and with_plain_letters(character) == character
+        and _IN_NUMBERS.isdisjoint(plain_characters(character))
+    )

@@ -3,7 +3,6 @@
 A word such as "Total" is no proof, since it may be a test or an operation. The row's numbers are.
 """
 
-import re
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import cached_property
@@ -15,13 +14,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skmedtx.exceptions import AmbiguousDataError
-from skmedtx.io._table._arrays import Values, as_one_cell, count_rows, is_among, objects_of
+from skmedtx.io._table._arrays import Values, as_one_cell, objects_of
 from skmedtx.io._table._footer import STATISTICS, SUMMARY_WORDS
 
 _MARK_WORDS = rf"sub-? ?totals?|overall|all patients|zwischensumme|小计|小計|{SUMMARY_WORDS}"
-_MARK = re.compile(rf"\b(?:{_MARK_WORDS})\b", re.I)
+_MARK = rf"(?:^|\W)(?:{_MARK_WORDS})(?:$|\W)"
 _ROWS_CHECKED_FIRST = 20  # marked ones; if most are patients, the rest needn't be checked
-_LONGEST_MARK = 100  # bytes; a longer cell is a remark
+_MOST_STATISTICS = 20  # rows such as SD that follow one
 _MOST_DECIMALS = 6
 _FEWEST_AVERAGES = 2  # columns; in one, a patient is often at the mean
 
@@ -56,11 +55,10 @@ class _Column:
 class _Patients:
     """A table's numbers, with some rows set aside as summaries."""
 
-    def __init__(self, numbers: list[np.ndarray], set_aside: set[int], n_rows: int) -> None:
+    def __init__(self, numbers: list[np.ndarray], is_set_aside: np.ndarray) -> None:
         self._numbers = numbers
-        self._set_aside = np.array(sorted(set_aside))
-        self._is_patient = np.ones(n_rows, bool)
-        self._is_patient[self._set_aside] = False
+        self._set_aside = np.flatnonzero(is_set_aside)
+        self._is_patient = ~is_set_aside
         self._of_all: dict[int, _Column] = {}
 
     def fit(self, row: int) -> _Fit:
@@ -91,20 +89,20 @@ def summary_rows(columns: dict[str, Values]) -> list[int]:
     if not numbers:
         return []
     texts = [column for column in columns.values() if isinstance(column, pa.Array)]
-    groups = [_marked_rows(column) for column in _with_marks(texts)]
+    groups = [_is_marked(column) for column in _with_marks(texts)]
+    is_unnamed = _is_empty(first)
     if _holds_numbers(first):  # a row with a number of its own is a patient
-        groups = [[row for row in rows if np.isnan(first[row])] for rows in groups]
+        groups = [is_marked & is_unnamed for is_marked in groups]
 
-    n_rows = count_rows(columns)
-    found: set[int] = set()
-    for rows in groups * 2:  # a grand total adds up only once the subtotals in another column are found
-        rows = [row for row in rows if row not in found]
-        if rows and _are_summaries(rows, _Patients(numbers, {*found, *rows}, n_rows)):
-            found.update(rows)
-    unnamed = [row for row in np.flatnonzero(_is_empty(first)).tolist() if row not in found]
-    if 0 < len(unnamed) <= n_rows / 2:
-        found.update(_unnamed_summaries(unnamed, _Patients(numbers, {*found, *unnamed}, n_rows), n_rows))
-    return sorted(found)
+    is_found = np.zeros(len(first), bool)
+    for is_marked in groups * 2:  # a grand total adds up only once the subtotals in another column are found
+        rows = np.flatnonzero(is_marked & ~is_found)
+        if len(rows) and _are_summaries(rows, _Patients(numbers, is_marked | is_found)):
+            is_found |= is_marked
+    rows = np.flatnonzero(is_unnamed & ~is_found)
+    if 0 < len(rows) <= len(first) / 2:
+        is_found[_unnamed_summaries(rows, _Patients(numbers, is_unnamed | is_found), len(first))] = True
+    return np.flatnonzero(is_found).tolist()
 
 
 def _holds_numbers(column: Values) -> bool:
@@ -124,23 +122,27 @@ def _with_marks(columns: list[pa.Array]) -> list[pa.Array]:
     return list(compress(columns, has_mark))
 
 
-def _marked_rows(column: pa.Array) -> list[int]:
-    """The rows with a word such as "Total", and those such as "SD" that directly follow one."""
-    has_word = pc.match_substring_regex(column, _MARK_WORDS, ignore_case=True)
-    is_short = pc.less_equal(pc.binary_length(column), _LONGEST_MARK)
-    cells = column.filter(pc.and_(has_word, is_short)).unique().to_pylist()
-    marked = set(np.flatnonzero(is_among(column, list(filter(_MARK.search, cells)))).tolist())
-    for row in sorted(marked):
-        below = row + 1
-        while (
-            below < len(column) and below not in marked and STATISTICS.fullmatch(column[below].as_py() or "")
-        ):
-            marked.add(below)
-            below += 1
-    return sorted(marked)
+def _is_marked(column: pa.Array) -> np.ndarray:
+    """Which rows have a word such as "Total", or one such as "SD" and directly follow such a row."""
+    is_marked = _matches(column, _MARK)
+    rows = np.flatnonzero(is_marked)
+    for _ in range(_MOST_STATISTICS):
+        below = rows[rows < len(column) - 1] + 1
+        below = below[~is_marked[below]]
+        rows = below[_matches(column.take(below), f"^(?:{STATISTICS.pattern})$")]
+        if not len(rows):
+            break
+        is_marked[rows] = True
+    return is_marked
 
 
-def _are_summaries(marked: list[int], patients: _Patients) -> bool:
+def _matches(column: pa.Array, pattern: str) -> np.ndarray:
+    encoded = column.dictionary_encode(null_encoding="encode")
+    matches = pc.match_substring_regex(encoded.dictionary, pattern, ignore_case=True).fill_null(False)
+    return objects_of(matches)[encoded.indices.to_numpy()]
+
+
+def _are_summaries(marked: np.ndarray, patients: _Patients) -> bool:
     """Whether the rows with a word such as "Total" add up. Raises if only most of them do."""
     fits = [patients.fit(row) for row in marked[:_ROWS_CHECKED_FIRST]]
     half = len(fits) / 2
@@ -156,10 +158,10 @@ def _are_summaries(marked: list[int], patients: _Patients) -> bool:
     return True
 
 
-def _unnamed_summaries(unnamed: list[int], patients: _Patients, n_rows: int) -> list[int]:
+def _unnamed_summaries(unnamed: np.ndarray, patients: _Patients, n_rows: int) -> list[int]:
     """Of the rows with nothing in the first column, those that add up. With no word, that takes more."""
-    if unnamed == [n_rows - 1]:
-        return unnamed if patients.fit(unnamed[0]) >= _Fit.BEYOND_CHANCE else []
+    if unnamed[0] == n_rows - 1:
+        return unnamed.tolist() if patients.fit(unnamed[0]) >= _Fit.BEYOND_CHANCE else []
     fits = [patients.fit(row) for row in unnamed[:_ROWS_CHECKED_FIRST]]
     if fits.count(_Fit.SURE) < len(fits) / 2:
         return []

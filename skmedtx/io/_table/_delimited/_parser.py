@@ -1,9 +1,12 @@
 """Cutting the rows between a header and a footer into columns of text, with Arrow's CSV reader."""
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv
 
 from skmedtx.exceptions import AmbiguousDataError
@@ -30,32 +33,41 @@ def parse_columns(body: Body, labels: list[str], first_row: list[str], options: 
     Arrow refuses an uneven row without saying where it is, and lets a stray quotation mark swallow the rows
     after it. Whenever either may have happened, the rows are split one by one.
     """
-    body = body._replace(text=_without_spaces_before_quotes(body.text, body.sep))
-    # A separator at the end of each row adds a column that is empty.
-    width = len(labels) + (len(first_row) > len(labels))
-    try:
-        columns = _read_csv(body.text, body.sep, width, _BLOCK_BYTES)
-    except pa.ArrowInvalid:
-        columns = []
-    if columns and _is_surely_even(columns, body.text, len(labels)):
-        return columns[: len(labels)]
-    even = _even_text(body, labels, options)
+    content = body.text.encode()
+    if not _has_sound_quotes(content, body.sep):
+        body = body._replace(text=_without_spaces_before_quotes(body.text, body.sep))
+    else:
+        # A separator at the end of each row adds a column that is empty.
+        width = len(labels) + (len(first_row) > len(labels))
+        with suppress(pa.ArrowInvalid):
+            columns = _read_csv(content, body.sep, width, _BLOCK_BYTES)
+            if all(column.null_count == len(column) for column in columns[len(labels) :]):
+                return columns[: len(labels)]
+    even = _even_text(body, labels, options).encode()
     try:
         return _read_csv(even, body.sep, len(labels), _MOST_BLOCK_BYTES)
     except pa.ArrowInvalid:
         raise UnreadableError("its quotation marks or separators are out of order.") from None
 
 
+def _has_sound_quotes(content: bytes, sep: str) -> bool:
+    """Whether each cell that starts with a quotation mark has it first, and ends with its pair."""
+    if b'"' not in content:
+        return True
+    end = rf"\x{ord(sep):02x}\n"
+    cell = f'(?:"(?:[^"]|"")*"|{"" if sep == " " else " *"}(?:[^" {end}][^{end}]*)?)'
+    bounds = pa.py_buffer(np.array([0, len(content)], np.int64))
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, bounds, pa.py_buffer(content)])
+    return pc.match_substring_regex(whole, f"^{cell}(?:[{end}]{cell})*$")[0].as_py()
+
+
 def _without_spaces_before_quotes(text: str, sep: str) -> str:
     """Arrow takes a cell for a quoted one only if the quotation mark comes first."""
-    if '"' not in text or ' "' not in text:  # one character is far faster to find than two
-        return text
     return re.sub(f"(?<![^{re.escape(sep)}\n]){QUOTED_CELL}", lambda cell: cell[0].lstrip(" "), text)
 
 
-def _read_csv(text: str, sep: str, width: int, block_bytes: int) -> list[pa.Array]:
+def _read_csv(content: bytes, sep: str, width: int, block_bytes: int) -> list[pa.Array]:
     names = list(map(str, range(width)))
-    content = text.encode()
     chunked = csv.read_csv(
         pa.py_buffer(content),
         csv.ReadOptions(
@@ -63,7 +75,7 @@ def _read_csv(text: str, sep: str, width: int, block_bytes: int) -> list[pa.Arra
             block_size=min(block_bytes, len(content) + 1),
             use_threads=len(content) > block_bytes,
         ),
-        csv.ParseOptions(delimiter=sep, newlines_in_values='"' in text),
+        csv.ParseOptions(delimiter=sep, newlines_in_values=b'"' in content),
         csv.ConvertOptions(
             column_types=dict.fromkeys(names, TEXT),
             null_values=[""],
@@ -76,16 +88,6 @@ def _read_csv(text: str, sep: str, width: int, block_bytes: int) -> list[pa.Arra
         column = chunked.pop()
         columns.append(column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
     return columns[::-1]
-
-
-def _is_surely_even(columns: list[pa.Array], text: str, n_labels: int) -> bool:
-    """A quick proof that each row is one line, and that none has a cell past the labels."""
-    if any(column.null_count < len(column) for column in columns[n_labels:]):
-        return False
-    if '"' not in text:
-        return True
-    last_line = text[text.rfind("\n") + 1 :]
-    return text.count("\n") + 1 == len(columns[0]) and last_line.count('"') % 2 == 0
 
 
 def _even_text(body: Body, labels: list[str], options: Options) -> str:
