@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from tests.benchmarks.health_records import START
@@ -17,6 +18,33 @@ def files(read):
         return lambda folder=folder: [read(path) for path in paths]
 
     return prepare
+
+
+def exports(read):
+    """The tables as a German laboratory exports them: a title, decimal commas, and columns of text."""
+
+    def prepare(inputs):
+        folder, rng, paths = tempfile.TemporaryDirectory(), np.random.default_rng(0), []
+        for name, table in inputs.cohorts[0].items():
+            n = len(table)
+            crp = pd.Series(rng.gamma(2, 20, n).round(1), table.index).astype(str).str.replace(".", ",")
+            table = table.assign(
+                Fall=[f"{i:07d}" for i in range(n)],
+                CRP=crp.mask(rng.random(n) < 0.1, "<0,5"),
+                Station=rng.choice(["Süd", "Nord"], n),
+                Bemerkung=[f"Gesehen von Müller; Bett {i}" for i in rng.integers(0, n, n)],
+            )
+            paths.append(Path(folder.name, f"{name}.csv"))
+            paths[-1].write_text("Export\n\n" + table.to_csv(index=False, sep=";", decimal=","), "utf-8")
+        return lambda folder=folder: [read(path) for path in paths]
+
+    return prepare
+
+
+def write_sheet(table, path):
+    """The first 250,000 cells, since writing a workbook is slow."""
+    with path.open("wb") as file:
+        table.head(250_000 // table.shape[1]).to_excel(file, index=False)
 
 
 def saved_as(write, read):

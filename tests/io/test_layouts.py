@@ -281,6 +281,8 @@ def test_a_patient_with_no_id_stays_although_one_value_adds_up(text):
 
 def test_a_word_such_as_total_is_no_proof_of_a_subtotal(text):
     assert len(text("operation,age\npartial,50\npartial,60\ntotal,55\npartial,71\n")) == 4
+    assert len(text("operation,hb\npartial,5.1\npartial,5.5\ntotal hip,5.3\npartial,7.1\n")) == 4
+    assert len(text("id,op,days\nP1,partial,2\nP2,partial,3\nP3,total,5\nP4,partial,7\n")) == 4
     assert len(text("test,value\nSodium,140\nUrea,5\nTotal protein,70\nCRP,3\n")) == 4
 
 

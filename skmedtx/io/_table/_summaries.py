@@ -19,6 +19,8 @@ from skmedtx.io._table._footer import STATISTICS, SUMMARY_WORDS
 
 _MARK_WORDS = rf"sub-? ?totals?|overall|all patients|zwischensumme|小计|小計|{SUMMARY_WORDS}"
 _MARK = rf"(?:^|\W)(?:{_MARK_WORDS})(?:$|\W)"
+_SUM_WORDS = "total|sum|gesamt|итого|ჯამი|计|計"
+_IDENTIFIER = r"^\S*\d\S*$"
 _ROWS_CHECKED_FIRST = 20  # marked ones; if most are patients, the rest needn't be checked
 _MOST_STATISTICS = 20  # rows such as SD that follow one
 _MOST_DECIMALS = 6
@@ -30,8 +32,9 @@ class _Fit(IntEnum):
 
     NONE = 0
     POSSIBLE = 1
-    BEYOND_CHANCE = 2
-    SURE = 3  # in several columns
+    AVERAGE = 2  # beyond chance, for a row that says it is one
+    SUM = 3
+    SURE = 4  # in several columns
 
 
 class _Column:
@@ -89,15 +92,18 @@ def summary_rows(columns: dict[str, Values]) -> list[int]:
     if not numbers:
         return []
     texts = [column for column in columns.values() if isinstance(column, pa.Array)]
-    groups = [_is_marked(column) for column in _with_marks(texts)]
     is_unnamed = _is_empty(first)
-    if _holds_numbers(first):  # a row with a number of its own is a patient
-        groups = [is_marked & is_unnamed for is_marked in groups]
+    groups = [(column, _is_marked(column)) for column in _with_marks(texts)]
+    for column, is_marked in groups:
+        if column is not first and is_marked.any():
+            is_marked &= ~_has_own_identifier(first)
 
     is_found = np.zeros(len(first), bool)
-    for is_marked in groups * 2:  # a grand total adds up only once the subtotals in another column are found
+    for column, is_marked in (
+        groups * 2
+    ):  # a grand total adds up only once another column's subtotals are found
         rows = np.flatnonzero(is_marked & ~is_found)
-        if len(rows) and _are_summaries(rows, _Patients(numbers, is_marked | is_found)):
+        if len(rows) and _are_summaries(rows, column, _Patients(numbers, is_marked | is_found)):
             is_found |= is_marked
     rows = np.flatnonzero(is_unnamed & ~is_found)
     if 0 < len(rows) <= len(first) / 2:
@@ -111,6 +117,14 @@ def _holds_numbers(column: Values) -> bool:
 
 def _is_empty(column: Values) -> np.ndarray:
     return pd.isna(column) if isinstance(column, np.ndarray) else objects_of(column.is_null())
+
+
+def _has_own_identifier(first: Values) -> np.ndarray:
+    """Which rows start with a number, or with an identifier that no other has. Those are patients."""
+    if isinstance(first, np.ndarray):
+        return ~pd.isna(first) & _holds_numbers(first)
+    positions = first.dictionary_encode(null_encoding="encode").indices.to_numpy()
+    return _matches(first, _IDENTIFIER) & (np.bincount(positions)[positions] == 1)
 
 
 def _with_marks(columns: list[pa.Array]) -> list[pa.Array]:
@@ -142,11 +156,14 @@ def _matches(column: pa.Array, pattern: str) -> np.ndarray:
     return objects_of(matches)[encoded.indices.to_numpy()]
 
 
-def _are_summaries(marked: np.ndarray, patients: _Patients) -> bool:
+def _are_summaries(marked: np.ndarray, column: pa.Array, patients: _Patients) -> bool:
     """Whether the rows with a word such as "Total" add up. Raises if only most of them do."""
-    fits = [patients.fit(row) for row in marked[:_ROWS_CHECKED_FIRST]]
+    checked = marked[:_ROWS_CHECKED_FIRST]
+    fits = [patients.fit(row) for row in checked]
+    # A patient with a total hip replacement may well be at the mean.
+    least = _Fit.SUM if _matches(column.take(checked), _SUM_WORDS).all() else _Fit.AVERAGE
     half = len(fits) / 2
-    if sum(fit >= _Fit.BEYOND_CHANCE for fit in fits) < half or fits.count(_Fit.NONE) >= half:
+    if sum(fit >= least for fit in fits) < half or fits.count(_Fit.NONE) >= half:
         return False
     for row in marked:
         if patients.fit(row) is _Fit.NONE:
@@ -161,7 +178,7 @@ def _are_summaries(marked: np.ndarray, patients: _Patients) -> bool:
 def _unnamed_summaries(unnamed: np.ndarray, patients: _Patients, n_rows: int) -> list[int]:
     """Of the rows with nothing in the first column, those that add up. With no word, that takes more."""
     if unnamed[0] == n_rows - 1:
-        return unnamed.tolist() if patients.fit(unnamed[0]) >= _Fit.BEYOND_CHANCE else []
+        return unnamed.tolist() if patients.fit(unnamed[0]) >= _Fit.AVERAGE else []
     fits = [patients.fit(row) for row in unnamed[:_ROWS_CHECKED_FIRST]]
     if fits.count(_Fit.SURE) < len(fits) / 2:
         return []
@@ -170,20 +187,27 @@ def _unnamed_summaries(unnamed: np.ndarray, patients: _Patients, n_rows: int) ->
 
 def _fit_to(row: list[float], columns: Iterator[_Column]) -> _Fit:
     """Whether each number in a row is a statistic of its column, and whether chance could explain that."""
-    fit, n_new, n_telling = _Fit.NONE, 0, 0
+    is_possible, n_new, n_sums, n_fractions = False, 0, 0, 0
     for value, column in zip(row, columns, strict=True):
         if not np.isfinite(value) or not len(column.values):
             continue
         is_average = any(_is_rounded(value, average) for average in column.averages)
         if not is_average and not any(_is_rounded(value, other) for other in column.other_statistics):
             return _Fit.NONE
-        fit = _Fit.POSSIBLE
+        is_possible = True
         if is_average and value not in column.values:
             n_new += 1
-            n_telling += bool(value > column.values.max() or not value.is_integer())
-    if n_telling >= _FEWEST_AVERAGES:
+            if value > column.values.max():
+                n_sums += 1
+            elif not value.is_integer():
+                n_fractions += 1
+    if n_sums + n_fractions >= _FEWEST_AVERAGES:
         return _Fit.SURE
-    return _Fit.BEYOND_CHANCE if n_telling or n_new >= _FEWEST_AVERAGES else fit
+    if n_sums:
+        return _Fit.SUM
+    if n_fractions or n_new >= _FEWEST_AVERAGES:
+        return _Fit.AVERAGE
+    return _Fit.POSSIBLE if is_possible else _Fit.NONE
 
 
 def _is_rounded(value: float, exact: float) -> bool:
