@@ -29,7 +29,15 @@ from sklearn.svm import LinearSVC
 
 import skmedtx as mt
 from tests.benchmarks.health_records import write_fhir, write_omop
-from tests.benchmarks.speed_files import dictionary, export, files, notes_folder, saved_as
+from tests.benchmarks.speed_files import (
+    dictionary,
+    export,
+    exports,
+    files,
+    notes_folder,
+    saved_as,
+    write_sheet,
+)
 
 
 @dataclass
@@ -170,6 +178,13 @@ CASES = {
         lambda i: lambda: mt.stack_sources(*i.cohorts), lambda i: lambda: pd.concat(i.cohorts[0])
     ),
     "read_table": Call(files(mt.read_table), files(pd.read_csv)),
+    "read_table, messy": Call(
+        exports(mt.read_table), exports(lambda path: pd.read_csv(path, sep=";", decimal=",", skiprows=2))
+    ),
+    "read_table, workbook": Call(
+        saved_as(write_sheet, mt.read_table),
+        saved_as(write_sheet, lambda path: pd.read_excel(path, engine="calamine")),
+    ),
     "read_table, SPSS": Call(saved_as(write_sav, mt.read_table), saved_as(write_sav, pd.read_spss)),
     "read_table, Parquet": Call(
         saved_as(pd.DataFrame.to_parquet, mt.read_table), saved_as(pd.DataFrame.to_parquet, pd.read_parquet)
