@@ -36,7 +36,6 @@ def column_origins(matcher: Any, raw: pd.DataFrame, matched: pd.DataFrame) -> Or
     filled = raw.notna().to_numpy()
     labels = raw.columns.tolist()
     is_filled = dict(zip(labels, filled.T, strict=True))
-    reader = Reader(raw)
     origins = {name: no_origins(len(raw)) for name in fields}
     for source, own_rows in source_rows(raw).items():
         rows = np.arange(len(raw))[own_rows]
@@ -46,7 +45,7 @@ def column_origins(matcher: Any, raw: pd.DataFrame, matched: pd.DataFrame) -> Or
             for label, _ in reversed(feeders):
                 origins[name][rows[is_filled[label][rows]]] = _in_words(label)
             for label, plan in reversed(feeders) if len(feeders) > 1 else ():
-                values = decode(reader.read(label, rows), plan, fields[name].field).values
+                values = decode(Reader(raw[[label]]).read(label, rows), plan, fields[name].field).values
                 origins[name][rows[values == _as_floats(matched[name])[rows]]] = _in_words(label)
     return origins
 
