@@ -145,7 +145,7 @@ def _holds_ids(cells: np.ndarray | ExtensionArray, reading: IdLabel) -> bool:
     distinct = pd.unique(cells)
     if not 1 < len(distinct) < len(cells):
         return False
-    if distinct.dtype.kind == "f" and (distinct % 1 != 0).any():
+    if distinct.dtype.kind == "f" and (np.asarray(distinct, np.float64) % 1 != 0).any():
         return False
     if reading is IdLabel.SURE:
         return True

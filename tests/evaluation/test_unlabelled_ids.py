@@ -68,6 +68,16 @@ def test_it_is_found_in_any_order_and_spelling(n, n_visits, as_text, only_women)
     assert found(X.assign(sex="F") if only_women else X) == {"table": "chart"}
 
 
+@pytest.mark.parametrize(
+    "dtype", ["double[pyarrow]", "int64[pyarrow]", "Int64", "category", "string", object]
+)
+@pytest.mark.parametrize("label", ["chart", "MRN"])
+def test_an_id_of_any_dtype_is_read(label, dtype):
+    tables = {name: visits(30, 2, seed).astype({"chart": dtype}) for seed, name in enumerate("ab")}
+    X = mt.stack_sources(tables).astype({"chart": dtype, "age": dtype}).rename(columns={"chart": label})
+    assert n_patients(find_patients(X)) == 60
+
+
 def test_the_patients_id_is_taken_before_a_stays():
     assert found(visits(40, 4).assign(spell=np.arange(160) // 2)) == {"table": "chart"}
 
