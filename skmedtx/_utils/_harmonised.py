@@ -1,12 +1,13 @@
 """What the steps after harmonisation ask of a table: that it is harmonised, and has their columns."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from skmedtx._utils._columns import Rows
 from skmedtx._utils._events._column import EVENTS, has_events, without_events
 from skmedtx._utils._record import FieldRecord, FieldRecords, TableRecord, schema_records
 from skmedtx._utils._tables import input_names, source_codes, source_rows, take_table
@@ -20,6 +21,7 @@ Counts = dict[str, dict[str, int]]  # source -> field -> count
 
 # What pandas' `infer_dtype` calls a column of objects that are all numbers.
 _NUMBER_TYPES = {"floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty"}
+_CELLS_AT_ONCE = 4_000_000  # that are counted, which bounds the memory
 _MOST_NAMED = 5  # columns that an error lists
 
 
@@ -195,11 +197,21 @@ def count_values(frame: pd.DataFrame) -> Counts:
     """How many values each source has in each column. Empty for a table with no `source` column."""
     if SOURCE not in frame:
         return {}
-    names, present = frame.columns.tolist(), frame.notna().to_numpy()
-    return {
-        source: dict(zip(names, present[rows].sum(axis=0).tolist(), strict=True))
-        for source, rows in source_rows(frame).items()
-    }
+    names, sources = frame.columns.tolist(), source_rows(frame)
+    counts = count_filled(frame, sources).tolist()
+    return {source: dict(zip(names, own, strict=True)) for source, own in zip(sources, counts, strict=True)}
+
+
+def count_filled(frame: pd.DataFrame, sources: Mapping[str, Rows]) -> np.ndarray:
+    """How many cells are not missing, as source x column."""
+    counts = np.empty((len(sources), frame.shape[1]), np.intp)
+    width = 1 + _CELLS_AT_ONCE // max(len(frame), 1)
+    for start in range(0, frame.shape[1], width):
+        columns = slice(start, start + width)
+        is_filled = frame.iloc[:, columns].notna().to_numpy()
+        for number, rows in enumerate(sources.values()):
+            counts[number, columns] = is_filled[rows].sum(axis=0)
+    return counts
 
 
 def take_fitted(

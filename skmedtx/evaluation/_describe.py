@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from skmedtx._utils._columns import Rows
+from skmedtx._utils._harmonised import count_filled
 from skmedtx._utils._record import TableRecord
 from skmedtx._utils._tables import source_rows
 from skmedtx.clinical._field import FieldType
@@ -31,12 +32,10 @@ LevelCounts: TypeAlias = dict[str, int]  # the count of each of a field's values
 def coverage(table: pd.DataFrame, sources: SourceRows | None = None) -> pd.DataFrame:
     """The share of each source's rows that have each field: a row a field, and a column a source."""
     sources = sources or source_rows(table)
-    names = [name for name in table if name != SOURCE]
-    parts = [np.arange(len(table))[rows] for rows in sources.values()]
-    sizes = np.array([len(part) for part in parts], np.intp)
-    order, starts = np.concatenate([np.empty(0, np.intp), *parts]), sizes.cumsum() - sizes
-    counts = [np.add.reduceat(pd.notna(table[name].array)[order], starts, dtype=np.intp) for name in names]
-    return pd.DataFrame(np.reshape(counts, (len(names), len(sizes))) / sizes, names, list(sources))
+    positions = np.arange(len(table))
+    sizes = [len(positions[rows]) for rows in sources.values()]
+    shares = pd.DataFrame(count_filled(table, sources).T / sizes, table.columns, list(sources))
+    return shares.drop(index=SOURCE, errors="ignore")
 
 
 def sources_with(shares: pd.Series, sources: SourceRows) -> SourceRows:
