@@ -188,6 +188,7 @@ class SourceCounter:
         sizes = [part.stop - part.start if isinstance(part, slice) else len(part) for part in parts]
         scattered = [part for part in parts if not isinstance(part, slice)]
         self._order: Rows = np.concatenate(scattered) if scattered else slice(None)
+        self.n_sources = len(parts)
         self._edges = np.cumsum([0, *sizes])
 
     def count(self, flags: np.ndarray) -> np.ndarray:

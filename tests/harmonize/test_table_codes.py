@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skmedtx import LabelMatcher
+from skmedtx import LabelMatcher, stack_sources
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -78,3 +78,16 @@ def test_a_far_code_that_fit_never_saw_is_missing_in_a_field_with_no_range(entry
         pd.DataFrame({"qq": [99, 1000, 999, -999]})
     )
     assert table["qq"].dropna().tolist() == kept
+
+
+@pytest.mark.parametrize(("n_sites", "n_coded"), [(10, 30), (2, 150)])
+@pytest.mark.parametrize("label", ["pulse", "qq"])
+def test_one_sites_code_is_removed_there_and_stays_a_value_in_the_rest_of_its_format(label, n_sites, n_coded):
+    pulses = rows({pulse: 8 - abs(pulse - 80) // 4 for pulse in range(52, 109)} | {99: 2})
+    usual = pd.DataFrame({name: np.linspace(1, 2, len(pulses)) for name in ("qa", "qb", "qc", "qd")})
+    sites = {f"site_{i}": usual.assign(**{label: pulses}) for i in range(n_sites)}
+    sites["site_0"].loc[np.linspace(0, len(pulses) - 1, n_coded).astype(int), label] = 99
+    table = LabelMatcher().fit_transform(stack_sources(sites))
+    n_kept = (table["heart_rate" if label == "pulse" else label] == 99).groupby(table["source"]).sum()
+    assert n_kept.tolist() == [0] + [2] * (n_sites - 1)
+    assert table.shape[1] == 6

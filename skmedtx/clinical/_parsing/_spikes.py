@@ -17,8 +17,9 @@ _FAR_SPANS = 10  # any other value must lie this many times the span of the rest
 
 _NEIGHBOURS = 3  # the values on each side that a spike is compared with
 _RATIO_IF_SHARED = 3  # times their rows, for a code that the table's other columns use
-_RATIO_IF_ALONE = 10
-_CODES_AMONG_VALUES = np.array([-999.0, -99.0, -9.0, -1.0, 99.0, 999.0])
+_RATIO_IF_ALONE = 5
+_ROWS_IF_ALONE = 10
+CODES_AMONG_VALUES = np.array([-999.0, -99.0, -9.0, -1.0, 99.0, 999.0])
 _PEAK_SHARE = 0.15  # of the other rows; beside a value this common, a commoner one is just the mode
 _THIN_TAIL = 1 / 3  # of the rows of the commonest other value
 _GREATEST_DIGIT = 9
@@ -58,8 +59,10 @@ def inner_spikes(values: np.ndarray, counts: np.ndarray, has_long_tail: bool = F
     if len(values) <= _FEWEST_VALUES:
         return []
     last, spikes = len(values) - 1, []
-    for position in _positions(_CODES_AMONG_VALUES, values):
-        if position == 0 or not _towers(position, values, counts, _RATIO_IF_ALONE):
+    for position in _positions(CODES_AMONG_VALUES, values):
+        if position == 0 or counts[position] < _ROWS_IF_ALONE:
+            continue
+        if not _towers(position, values, counts, _RATIO_IF_ALONE):
             continue
         # The end of a scale is common for good reasons, as 99% is among saturations.
         if position < last or (not has_long_tail and _thins_out(counts[:last])):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skmedtx._utils._tables import SourceCounter
+from skmedtx.clinical._parsing._spikes import CODES_AMONG_VALUES, SPIKE_ROWS
 from skmedtx.harmonize._columns._profile import Profile, read_profile
 from skmedtx.harmonize._columns._raw import Cell, Column
 from skmedtx.harmonize._columns._source_column import SourceColumn
@@ -22,6 +23,8 @@ _EXPECTED_ROWS = 5  # at the other's share; to expect this many and find none is
 _UPPER_QUARTILE = 0.75
 _LEVELS = np.array([0.1, 1 - _UPPER_QUARTILE, _UPPER_QUARTILE, 0.9])
 _UNIT_FACTOR = 2
+
+_TIMES_AS_COMMON = 5  # in one source as in the rest, for a number such as 99 to be that source's own code
 
 
 class _Habits(NamedTuple):
@@ -49,6 +52,24 @@ def are_plainly_alike(column: SourceColumn, by_source: SourceCounter) -> bool:
     under, over, n_cells = (by_source.count(side[None]) for side in sides)
     is_far = np.maximum(under, over) > _UPPER_QUARTILE * n_cells
     return not (n_cells >= ROWS_FOR_EVIDENCE)[is_far].any()
+
+
+def has_own_missing_code(column: SourceColumn, by_source: SourceCounter) -> np.ndarray:
+    """For each source, whether it has far more than its share of a code that lies among the values.
+
+    Judged with the rest, its codes would pass for values, or their values for codes.
+    """
+    distinct, values = column.profile.numbers.values, column.values.data
+    has_own = np.zeros(by_source.n_sources, bool)
+    if column.values.cells is not None or len(distinct) <= _MOST_CODES:
+        return has_own
+    for code in CODES_AMONG_VALUES[(distinct[0] < CODES_AMONG_VALUES) & (distinct[-1] > CODES_AMONG_VALUES)]:
+        if distinct[distinct.searchsorted(code)] != code:
+            continue
+        n_coded, n_cells = (by_source.count(flags[None])[0] for flags in (values == code, ~np.isnan(values)))
+        usual_share = (n_coded.sum() - n_coded + 1) / (n_cells.sum() - n_cells + 1)
+        has_own |= (n_coded >= SPIKE_ROWS) & (n_coded >= _TIMES_AS_COMMON * usual_share * n_cells)
+    return has_own
 
 
 def departing_sources(columns: Mapping[str, Column], n_cells: Mapping[str, int]) -> list[list[str]]:

@@ -2,16 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
+from skmedtx._utils._tables import SourceCounter
 from skmedtx.harmonize._columns._raw import Column
 from skmedtx.harmonize._columns._screening import is_named_as_identifier, why_unusable
 from skmedtx.harmonize._columns._source_column import SourceColumn, read_columns
 from skmedtx.harmonize._columns._unit_columns import attach_unit_columns
 from skmedtx.harmonize._matching._coding_plans import sources_with_own_coding
 from skmedtx.harmonize._matching._context import Context
-from skmedtx.harmonize._matching._departures import ROWS_FOR_EVIDENCE, are_plainly_alike, departing_sources
+from skmedtx.harmonize._matching._departures import (
+    ROWS_FOR_EVIDENCE,
+    are_plainly_alike,
+    departing_sources,
+    has_own_missing_code,
+)
 from skmedtx.harmonize._matching._durations import sources_on_other_scales, with_durations
 from skmedtx.harmonize._matching._formats import with_formats_field
 from skmedtx.harmonize._matching._records import PlannedColumn
@@ -48,7 +55,9 @@ class FormatPlanner:
         table = self._read(self._sources)
         counter = self._stacked.counter(self._sources)
         varied = [column for column in table if not are_plainly_alike(column, counter)]
-        if sum(map(self._leave_by_cells, varied)):
+        have_left = [self._leave_by_missing_code(column, counter) for column in table]
+        have_left += map(self._leave_by_cells, varied)
+        if any(have_left):
             table = self._read(self._sources)
         shared = match_and_plan(table, self._context)
         if self._leave_by_coding(shared):
@@ -65,6 +74,12 @@ class FormatPlanner:
         if leaving:
             self._left[label] |= leaving
         return bool(leaving)
+
+    def _leave_by_missing_code(self, column: SourceColumn, counter: SourceCounter) -> bool:
+        leaving = list(compress(self._sources, has_own_missing_code(column, counter)))
+        if len(leaving) == len(column.sources) or column.is_from_notes:
+            return False
+        return self._leave(column.label, [[source] for source in leaving])
 
     def _leave_by_cells(self, column: SourceColumn) -> bool:
         label, profile = column.label, column.profile
