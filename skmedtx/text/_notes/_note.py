@@ -66,7 +66,7 @@ class Note:
             if self.norms[start] in BULLETS:
                 start += 1
         self._add_terms(sentence, start, span.end)
-        sentence.roles = frozenset().union(*map(_ROLES, sentence.terms))
+        sentence.roles = frozenset().union(*set(map(_ROLES, sentence.terms)))
         sentence.terms.append(NOTHING)
         sentence.sequel = [word.term for word in self.words[span.end + 1 : span.end + 1 + _SEQUEL]]
         return sentence

@@ -192,9 +192,7 @@ class Lexicon(dict[str, Word]):
             return
         # A sentence is worth reading if it has a name's first two words. "History of" is in too many.
         first, *rest = term.text.removeprefix("history of ").split()
-        followers = (rest[0], "-") if rest else (ANY_WORD,)
-        for following in followers:
-            self._triggers[first][following].add(link.field.name)
+        self._triggers[first][rest[0] if rest else ANY_WORD].add(link.field.name)
 
     def _term(self, key: Key) -> Term:
         """A phrase's term, which is made if it is new."""

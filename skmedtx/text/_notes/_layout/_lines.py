@@ -147,7 +147,7 @@ class _Wrapping:
         return key_of(text.rstrip(":")) in self._lexicon.headings
 
     def _roles_of_last_word(self, text: str) -> frozenset[str]:
-        match = _LAST_WORD.search(text[-_LONGEST_LABEL:])
+        match = _LAST_WORD.search(text[-_LONGEST_LABEL:].rpartition(" ")[2])
         return self._lexicon.term_of(match[0].lower()).roles if match else frozenset()
 
     def _ends_in_abbreviation(self, text: str) -> bool:

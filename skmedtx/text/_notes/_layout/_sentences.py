@@ -39,8 +39,11 @@ def _add_fields(note: Note, token: int, fields: set[str]) -> None:
     triggers = note.words[token].triggers
     if ANY_WORD in triggers:
         fields |= triggers[ANY_WORD]
-    if token + 1 < len(note.words) and note.words[token + 1].key in triggers:
-        fields |= triggers[note.words[token + 1].key]
+    for word in note.words[token + 1 : token + 3]:
+        if word.key in triggers:
+            fields |= triggers[word.key]
+        if word.key != "-":  # which is as good as a space
+            break
 
 
 def _parts(note: Note, start: int, end: int, fields: set[str]) -> list[Span]:
