@@ -29,6 +29,11 @@ SPOKEN_OF = [
     ("She was scared and had chest pain.", "+chest_pain"),
     ("She is worried because her cough is worse.", "+cough"),
     ("Pain similar to his previous stroke.", "+stroke"),
+    ("Dyspnea possibly secondary to COPD.", "+dyspnoea"),
+    ("Dyspnea possibly secondary to his COPD.", "+dyspnoea +copd"),
+    ("Dyspnea secondary to COPD.", "+dyspnoea +copd"),
+    ("I don't believe she has CHF.", ""),
+    ("No further strokes. No COPD exacerbation. No further vomiting.", "-vomiting"),
     # As a plan
     ("PLAN:\n1. Begin aspirin.\n2. Add a statin.\n3. Continue metoprolol.", "+beta_blocker"),
     ("We will also place him on carvedilol.", ""),
@@ -51,6 +56,11 @@ LISTS = [
     ("HTN without CHF, COPD.", "+hypertension -heart_failure -copd"),
     ("Chest pain without nausea, vomiting.", "+chest_pain -nausea -vomiting"),
     ("CXR without infiltrate, effusion, CHF.", "-heart_failure"),
+    ("No fever, cough is improving.", "-fever +cough"),
+    ("No chills, afebrile.", "-fever"),
+    ("No alcohol, smokes daily.", "-alcohol_use +current_smoker"),
+    ("No drugs, 1 ppd tobacco.", "+current_smoker"),
+    ("No IVDU, social EtOH.", "+alcohol_use"),
     ("Pt not tolerating POs, vomiting.", "+vomiting"),
     ("no known history of hypertension, asthma or heart failure\ncopd", "-hypertension -heart_failure +copd"),
     ("colonoscopy in 2019 showed no polyps or other lesions anywhere\nhypertension", ""),
@@ -102,6 +112,9 @@ VALUES = [
     ("Poor urine output with creatinine 3.1.", "creatinine=3.1"),
     ("Naproxen sodium 140.", ""),
     ("BP 70/palp.", "systolic_bp=70"),
+    ("No fever of 101.", "-fever"),
+    ("Her highest weight was 305 pounds. She now weighs 280 pounds.", "weight=127"),
+    ("Last visit her pulse was 90. Since her last visit the pulse has been 70.", "heart_rate=70"),
     ("84F NH resident.", "age=84"),
     ("101F rectally.", ""),
     ("He is now 66.", "age=66"),
@@ -119,6 +132,11 @@ LANGUAGES = [
 @pytest.mark.parametrize(("text", "labels"), SPOKEN_OF + LISTS + TIMES + VALUES + LANGUAGES)
 def test_statements(text, labels):
     assert not misses(PARSER.transform([text]).iloc[0], read_labels(labels))
+
+
+def test_the_highest_weight_is_read_for_the_field_that_asks_for_it():
+    table = NoteParser(["weight_max"]).fit_transform(["Her highest weight was 120 kg."])
+    assert table.iloc[0, 0] == 120
 
 
 @pytest.mark.parametrize(

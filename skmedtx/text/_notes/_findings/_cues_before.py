@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from skmedtx.text._notes._context import has_role, has_text, is_lasting, leftwards
+from skmedtx.text._notes._context import groups_of, has_quantity, has_role, has_text, is_lasting, leftwards
 from skmedtx.text._notes._findings._forms import ASKING, closes_answer
 from skmedtx.text._notes._terms import DOUBTFUL_BREAK, Sentence
 
@@ -13,6 +13,10 @@ _CONDITIONS = ("if", "unless", "should", "seek", "warned", "in case", "patients 
 _NEW_STATEMENT = ("but", "however", "although", ";", "|", "•")
 _COPULAS = ("was", "were", "is", "are", "been")
 _NEGATED_VERBS = ("not", "never")
+# An item that opens with one of these is a statement of its own.
+_STATING = frozenset(
+    ["smokes", "drinks", "vomited", "vomits", "coughed", "current", "social", "heavy", "rare", "bilateral"]
+)
 _CONTRACTIONS = ("' t", "nt")
 # These may close a denied list without making its last item a clause: "no cough, fever, and rash found".
 _PARTICIPLES = ("found", "noted", "reported", "detected", "described", "demonstrated")
@@ -64,6 +68,19 @@ def _is_denied_by_opening(sentence: Sentence, at: int) -> bool:
     previous = sentence.terms[cue - 1]
     is_answer = previous.text == ":" and "name" in sentence.term(cue - 2).roles
     return not is_answer and (previous.text in ("", ":", ";") or "separator" in previous.roles)
+
+
+def _is_statement(sentence: Sentence, opening: int, at: int) -> bool:
+    """Whether an item is like "afebrile", "smokes daily", "1 ppd" or "cough is better"."""
+    term = sentence.terms[at]
+    if sentence.terms[opening].text.partition(" ")[0] in _STATING:
+        return True
+    if any(link.relation in ("denial", "former") for link in term.links):
+        return True
+    if "habits" in groups_of(term) and has_quantity(sentence.before(at, 2)):
+        return True
+    predicate = sentence.term(at + 1 + ("auxiliary" in sentence.terms[at + 1].roles))
+    return "progress" in predicate.roles
 
 
 class _Scope:
@@ -246,11 +263,14 @@ class _Scope:
         return not has_own_verb or self._n_words <= _REACH_OF_NEGATED_VERB
 
     def _list_stays_denied(self, at: int) -> bool:
-        """After "no X,", an item that opens with "mild" is a finding, unless an "or" carries the list on."""
+        """After "no X,", an item that says more than a name is a finding, unless "or" carries the list on."""
         between = self._terms[at + 1 : self._finding]
         affirmed = any(
             mark.text in (",", "and") and "affirming" in word.roles for mark, word in pairwise(between)
         )
+        commas = [position for position in range(at, self._finding) if self._terms[position].text == ","]
+        if commas and _is_statement(self._sentence, commas[-1] + 1, self._finding):
+            affirmed = True
         return not affirmed or self._list_goes_on(at)
 
     def _list_goes_on(self, at: int) -> bool:

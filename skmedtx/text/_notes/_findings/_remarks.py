@@ -1,16 +1,20 @@
 """Findings that a note only speaks of: in general, as a risk, as a likeness or a fear, or as a plan."""
 
 from skmedtx.clinical._field import Field
-from skmedtx.text._notes._context import has_text, is_lasting, leftwards
+from skmedtx.text._notes._context import has_role, has_text, is_lasting, leftwards
 from skmedtx.text._notes._terms import Sentence
 
 _OF_PATIENT = frozenset(["patient", "possessive"])
-_CUES = frozenset(["general", "warning", "imagined", "likeness_after", "planned", "future"])
+_CUES = frozenset(["general", "warning", "imagined", "likeness_after", "planned", "future", "cause"])
 _LISTING = ("include", "includes", "included", "including", "such as")
 _OPENS_THOUGHT = ("that", "he", "she", "i", "it", "this", "a", "an", "having", "they", "of", "about")
 _KNOWN = ("the", "this", "that")  # before a finding that is taken for granted
 _DONE = ("did", "had", "since", "after", "the")  # before "start", these tell of what was done
-_LONGEST_ORDER = 12  # terms from "will" to its drug
+_ENDS_CAUSE = frozenset(["stop", "verb", "preposition", "possessive"])
+
+# Distances, in terms.
+_LONGEST_ORDER = 12  # from "will" to its drug
+_LONGEST_HEDGE = 2
 
 
 def only_spoken_of(sentence: Sentence, at: int, field: Field) -> str | None:
@@ -21,7 +25,8 @@ def only_spoken_of(sentence: Sentence, at: int, field: Field) -> str | None:
         return "hypothetical"
     if field.group == "medications" and _is_planned(sentence, at):
         return "hypothetical"
-    return "uncertain" if _is_imagined(sentence, at) or _is_likeness(sentence, at) else None
+    doubts = (_is_imagined, _is_likeness, _is_guessed_cause)
+    return "uncertain" if any(is_doubted(sentence, at) for is_doubted in doubts) else None
 
 
 def _is_general(sentence: Sentence) -> bool:
@@ -77,3 +82,19 @@ def _is_likeness(sentence: Sentence, at: int) -> bool:
     """Whether a condition only describes something else: "a heart attack feeling", "stroke-type symptoms"."""
     after = at + 2 if sentence.terms[at + 1].text == "-" and sentence.touches(at + 2) else at + 1
     return "likeness_after" in sentence.terms[after].roles and is_lasting(sentence.terms[at])
+
+
+def _is_guessed_cause(sentence: Sentence, at: int) -> bool:
+    """Whether a finding is like that of "possibly due to gout", and unlike "possibly due to his gout"."""
+    for position, term in leftwards(sentence, at):
+        if "cause" in term.roles:
+            return has_role(sentence.before(position, _LONGEST_HEDGE), "uncertain")
+        if term.text in (",", "and") or not term.roles.isdisjoint(_ENDS_CAUSE):
+            break
+    return False
+
+
+def is_only_a_return(sentence: Sentence, at: int) -> bool:
+    """Whether what is denied is more of a condition: "no further strokes", "no asthma exacerbation"."""
+    beside = sentence.terms[at - 1].roles | sentence.terms[at + 1].roles
+    return "recurrence" in beside and is_lasting(sentence.terms[at])

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from skmedtx.clinical._field import Field
+from skmedtx.clinical._labels._words import label_words
 from skmedtx.text._notes._context import groups_of, has_quantity, has_role, has_text, leftwards
 from skmedtx.text._notes._language._data import builtin, key_of
 from skmedtx.text._notes._language._prose import own_words, prose
@@ -178,6 +179,8 @@ def _another_setting(sentence: Sentence, claim: Claim, field: Field) -> str | No
     """Whether the sentence puts a value under a condition, in another fluid, or at birth."""
     if "hypothetical" in sentence.roles and _is_under_condition(sentence, claim):
         return "hypothetical"
+    if "denied" in sentence.roles and _is_denied(sentence, claim):
+        return "denied"
     if "order" in sentence.roles and _is_limit_of_order(sentence, claim):
         return "hypothetical"
     if _is_blood_test(field) and _is_of_another_fluid(sentence, claim):
@@ -190,6 +193,12 @@ def _another_setting(sentence: Sentence, claim: Claim, field: Field) -> str | No
 def _is_under_condition(sentence: Sentence, claim: Claim) -> bool:
     before = (term for _, term in leftwards(sentence, claim.last))
     return any("hypothetical" in term.roles and term.text.startswith(_CONDITIONS) for term in before)
+
+
+def _is_denied(sentence: Sentence, claim: Claim) -> bool:
+    """Whether a value is like that of "no fever of 101", and unlike that of "no fever, 98.6"."""
+    cue = claim.name - 1 - (sentence.terms[claim.name - 1].text == "any")
+    return "denied" in sentence.term(cue).roles and sentence.terms[claim.at - 1].text == "of"
 
 
 def _is_limit_of_order(sentence: Sentence, claim: Claim) -> bool:
@@ -264,7 +273,9 @@ def _disowned(sentence: Sentence, claim: Claim) -> str | None:
 
 @lru_cache(maxsize=4096)
 def _unless(field: Field) -> frozenset[str]:
-    return frozenset(word for phrase in prose(field).get("unless", ()) for word in key_of(phrase))
+    words = frozenset(word for phrase in prose(field).get("unless", ()) for word in key_of(phrase))
+    # The highest weight is not the weight, but it is `weight_max`.
+    return words.difference(label_words().variants) if field.variant else words
 
 
 @lru_cache(maxsize=4096)

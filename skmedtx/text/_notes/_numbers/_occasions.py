@@ -20,7 +20,8 @@ _COMPARING = frozenset(
     [",", "(", "from", "compared", "than", "vs", "since", "was"]
 )  # "1.9, from 1.2 a year ago"
 _LATER = ("later", "again", "day", "hospital day", "postoperative day", "pod", "discharge", "after")
-_LONG_AGO = r"(?:years?|yrs?|months?) (?:ago|earlier|previously|before|prior)|(?<!the )last (?:year|month)"
+_LAST_TIME = r"(?<!the )(?<!since )(?<!since his )(?<!since her )last (?:year|month|visit)"
+_LONG_AGO = rf"(?:years?|yrs?|months?) (?:ago|earlier|previously|before|prior)|{_LAST_TIME}"
 _NAMED_YEAR = r"(?:in|from) (?:[a-z]+ |\d\d?/){0,2}(?:19|20)\d\d(?! to \d| ?[/-]|[.,]\d)"
 _PAST = re.compile(rf"\b(?=[ymlif])(?:(?P<long_ago>{_LONG_AGO})|{_NAMED_YEAR})\b", re.IGNORECASE)
 _ARRIVING = re.compile(r"\b(?:present|now\b|today|came|comes|arriv|brought|referred)", re.IGNORECASE)
