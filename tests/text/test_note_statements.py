@@ -115,6 +115,14 @@ VALUES = [
     ("No fever of 101.", "-fever"),
     ("Her highest weight was 305 pounds. She now weighs 280 pounds.", "weight=127"),
     ("Last visit her pulse was 90. Since her last visit the pulse has been 70.", "heart_rate=70"),
+    ("HCT 24.5-> 1U PRBC.", "haematocrit=24.5"),
+    ("He has COPD, which is a common cause of cough.", "+copd"),
+    ("Mr. Abel is a known diabetic.", "+diabetes"),
+    ("Sedated, breathing 24.", "respiratory_rate=24"),
+    ("He is concerned about colon cancer.", ""),
+    ("Seen locally on 3/2/93. HR was then 110.\nEXAM: HR 70.", "heart_rate=70"),
+    ("Risks discussed were infection and stroke.", ""),
+    ("(+) cough. (-) fever, nausea.", "+cough -fever -nausea"),
     ("84F NH resident.", "age=84"),
     ("101F rectally.", ""),
     ("He is now 66.", "age=66"),
@@ -132,6 +140,11 @@ LANGUAGES = [
 @pytest.mark.parametrize(("text", "labels"), SPOKEN_OF + LISTS + TIMES + VALUES + LANGUAGES)
 def test_statements(text, labels):
     assert not misses(PARSER.transform([text]).iloc[0], read_labels(labels))
+
+
+def test_a_creatinine_of_kidney_failure_is_read_in_its_sources_unit():
+    notes = [f"Creatinine 1.{tenths}" for tenths in range(9)] + ["Creatinine 9.8"]
+    assert NoteParser(["creatinine"]).fit_transform(notes).iloc[-1, 0] == 9.8
 
 
 def test_the_highest_weight_is_read_for_the_field_that_asks_for_it():

@@ -6,8 +6,8 @@ from skmedtx.text._notes._terms import Sentence
 
 _OF_PATIENT = frozenset(["patient", "possessive"])
 _CUES = frozenset(["general", "warning", "imagined", "likeness_after", "planned", "future", "cause"])
-_LISTING = ("include", "includes", "included", "including", "such as")
-_OPENS_THOUGHT = ("that", "he", "she", "i", "it", "this", "a", "an", "having", "they", "of", "about")
+_LISTING = ("include", "includes", "included", "including", "such as", "were", "are")
+_OPENS_THOUGHT = ("that", "he", "she", "i", "it", "this", "a", "an", "having", "they", "of", "about", "for")
 _KNOWN = ("the", "this", "that")  # before a finding that is taken for granted
 _DONE = ("did", "had", "since", "after", "the")  # before "start", these tell of what was done
 _ENDS_CAUSE = frozenset(["stop", "verb", "preposition", "possessive"])

@@ -24,6 +24,7 @@ _LAST_TIME = r"(?<!the )(?<!since )(?<!since his )(?<!since her )last (?:year|mo
 _LONG_AGO = rf"(?:years?|yrs?|months?) (?:ago|earlier|previously|before|prior)|{_LAST_TIME}"
 _NAMED_YEAR = r"(?:in|from) (?:[a-z]+ |\d\d?/){0,2}(?:19|20)\d\d(?! to \d| ?[/-]|[.,]\d)"
 _PAST = re.compile(rf"\b(?=[ymlif])(?:(?P<long_ago>{_LONG_AGO})|{_NAMED_YEAR})\b", re.IGNORECASE)
+_FULL_DATE = re.compile(r"\b\d\d?/\d\d?/\d\d")
 _ARRIVING = re.compile(r"\b(?:present|now\b|today|came|comes|arriv|brought|referred)", re.IGNORECASE)
 _MEASURED_NOW = frozenset(["examination", "results"])  # sections
 
@@ -116,9 +117,11 @@ def _rank_by_sentences_before(sentence: Sentence) -> float:
     if not points_back:
         paragraph = paragraph.removesuffix(". ").rpartition(". ")[2]
     date = _PAST.search(paragraph if points_back else paragraph[:_FIRST_WORDS])
+    if date is None and points_back:
+        date = _FULL_DATE.search(paragraph)
     if date is None or _ARRIVING.search(paragraph, date.end()):
         return 0
-    return EARLIER if points_back and date["long_ago"] else RECALLED
+    return EARLIER if points_back and date.lastgroup == "long_ago" else RECALLED
 
 
 def is_presenting(sentence: Sentence) -> bool:

@@ -194,7 +194,7 @@ def is_aside(sentence: Sentence, at: int, name: int) -> bool:
         units = [link.field.unit for link in sentence.terms[name].links]
         return TIME_UNITS.isdisjoint(units) and not (None in units and at <= name + 2)
     if previous.text in SETTING:
-        return True
+        return bool(quantity.units) or at != name + 1  # "breathing 24" is a rate
     if quantity.units:
         return False
     if previous.text in ("at", "@") and _is_military_time(sentence, at):
