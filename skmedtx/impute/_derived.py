@@ -135,22 +135,25 @@ class DerivedTraitImputer(ReportMixin, OneToOneFeatureMixin, TableTransformerMix
 
         cells = Cells(self, frame)
         rows, sources = _sample_rows(cells)
-        sample = self._possible_values(cells, rows)
+        table = self._possible_values(cells, rows)
+        sample = dict(zip(self._inputs, table.T, strict=True))
         self._check_formulas(sample, sources)
-        self._find_polynomials(sample | self._derive(sample, sources))
+        for name, values in self._derive(sample, sources).items():
+            sample[name][:] = values
+        self._find_polynomials(table)
 
         changed, is_filled = self._fill(cells)
         n_filled = {name: cells.count(flags[None])[0] for name, flags in is_filled.items()}
         self.counts_ = cells.by_source(n_filled)
         return cells, changed
 
-    def _possible_values(self, cells: Cells, rows: np.ndarray) -> Values:
+    def _possible_values(self, cells: Cells, rows: np.ndarray) -> np.ndarray:
         """Some rows of every number and boolean, in which each impossible value is missing."""
-        sample = {}
+        table = np.empty((len(rows), len(self._inputs)))
         for span, block in cells.blocks(self._inputs):
-            for name, values in zip(self._inputs[span], block[:, rows], strict=True):
-                sample[name] = possible(values, self._fields[name].field)
-        return sample
+            for name, values, column in zip(self._inputs[span], block, table.T[span], strict=True):
+                column[:] = possible(values[rows], self._fields[name].field)
+        return table
 
     def _check_formulas(self, sample: Values, sources: dict[str, np.ndarray]) -> None:
         """Find the formulas that the fields allow, and keep those that can be trusted."""
@@ -193,17 +196,18 @@ class DerivedTraitImputer(ReportMixin, OneToOneFeatureMixin, TableTransformerMix
                 derived[name][rows] = filled
         return derived
 
-    def _find_polynomials(self, sample: Values) -> None:
+    def _find_polynomials(self, table: np.ndarray) -> None:
         """Look for polynomials that fill the numbers which the formulas leave incomplete."""
         self._polynomials: dict[str, list[Polynomial]] = {}
         self.polynomials_: dict[str, list[dict[str, object]]] = {}
-        targets = [name for name in of_type(self._fields, "number") if np.isnan(sample[name]).any()]
+        position = {name: at for at, name in enumerate(self._inputs)}
+        is_incomplete = np.isnan(table).any(axis=0)
+        targets = [name for name in of_type(self._fields, "number") if is_incomplete[position[name]]]
         if self.min_score is None or not targets:
             return
-        table = np.column_stack([sample[name] for name in self._inputs])
         search = PolynomialSearch(table, self.degree, self.max_inputs, self.min_score)
         for name in targets:
-            models = search.find(self._inputs.index(name))
+            models = search.find(position[name])
             if models:
                 self._polynomials[name] = models
                 self.polynomials_[name] = [

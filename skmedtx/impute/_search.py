@@ -24,35 +24,43 @@ class PolynomialSearch:
         self._max_inputs = max_inputs
         self._min_score = min_score
         self._is_recorded = ~np.isnan(table)
-        self._standardised = _standardise(table, self._is_recorded)
+        self._means, self._deviations = np.array([_mean_and_deviation(values) for values in table.T]).T
 
     def find(self, column: int) -> list[Polynomial]:
         """The polynomials that validate and would fill some of a column's missing values, best first."""
-        table, target = self._table, self._table[:, column]
-        rows = np.flatnonzero(self._is_recorded[:, column])[:_MOST_ROWS]
+        is_known = self._is_recorded[:, column]
+        rows = np.flatnonzero(is_known)[:_MOST_ROWS]
         if len(rows) < _FEWEST_ROWS:
             return []
-        training, held_out = np.split(rows, [len(rows) * 2 // 3])
+        training, held_out = slice(len(rows) * 2 // 3), slice(len(rows) * 2 // 3, None)
+        # Most columns of a merged table are empty in these rows, and are not looked at again.
+        candidates = np.flatnonzero(self._is_recorded[rows[training]].sum(axis=0) >= _FEWEST_TRAINING_ROWS)
+        table, target = self._table[rows].take(candidates, axis=1), self._table[rows, column]
+        centred = (table[training] - self._means[candidates]) / self._deviations[candidates]
+        standardised = centred.astype(np.float32)
+        standardised[np.isnan(standardised)] = 0
         # For each row that is still to be filled, which columns it has.
-        available = self._is_recorded[np.flatnonzero(~self._is_recorded[:, column])[:_MOST_ROWS]]
+        available = self._is_recorded[np.flatnonzero(~is_known)[:_MOST_ROWS]].take(candidates, axis=1)
         found: list[Polynomial] = []
         while available.any() and len(found) < _MOST_POLYNOMIALS:
-            chosen = self._choose(training, target[training], available)
+            chosen = self._choose(table[training], standardised, target[training], available)
             if chosen is None:
                 break
             score = held_out_score(chosen, table[held_out], target[held_out])
             if score < self._min_score:
                 break
-            refitted = fit_polynomial(table[rows], target[rows], chosen.inputs, self._degree)
-            found.append(replace(refitted, score=score))
+            refitted = fit_polynomial(table, target, chosen.inputs, self._degree)
+            inputs = tuple(candidates[list(chosen.inputs)].tolist())
+            found.append(replace(refitted, inputs=inputs, score=score))
             is_filled = available[:, chosen.inputs].all(axis=1)
             available = available[~is_filled]
         return sorted(found, key=lambda model: -model.score)
 
-    def _choose(self, rows: np.ndarray, target: np.ndarray, available: np.ndarray) -> Polynomial | None:
+    def _choose(
+        self, table: np.ndarray, standardised: np.ndarray, target: np.ndarray, available: np.ndarray
+    ) -> Polynomial | None:
         """Add inputs one by one, among those that some row to be filled has all together."""
-        table, standardised = self._table[rows], self._standardised[rows]
-        is_recorded = self._is_recorded[rows].astype(np.float32)
+        is_recorded = (~np.isnan(table)).astype(np.float32)
         best, best_score = None, 0.0
         inputs: list[int] = []
         unexplained = target
@@ -71,13 +79,10 @@ class PolynomialSearch:
         return best
 
 
-def _standardise(table: np.ndarray, is_recorded: np.ndarray) -> np.ndarray:
-    """Each column in standard deviations from its mean, with 0 for a missing value."""
-    n_values = np.maximum(is_recorded.sum(axis=0), 1)
-    means = table.sum(axis=0, where=is_recorded) / n_values
-    centred = np.where(is_recorded, table - means, 0)
-    deviations = np.sqrt((centred * centred).sum(axis=0) / n_values)
-    return (centred / np.where(deviations > 0, deviations, 1)).astype(np.float32)
+def _mean_and_deviation(column: np.ndarray) -> tuple[float, float]:
+    """What standardises a column, even one that is empty or constant."""
+    values = column[~np.isnan(column)]
+    return (values.mean(), values.std() or 1.0) if len(values) else (0.0, 1.0)
 
 
 def _shortlist(
