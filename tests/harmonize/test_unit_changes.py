@@ -119,6 +119,14 @@ def test_fewer_decimals_are_no_sign_where_high_values_always_had_fewer():
     assert len(fitted.transform(in_three_digits(crp=0.4, age=1.3))) == 300
 
 
+@pytest.mark.parametrize("form", [columns, items])
+def test_a_column_that_is_kept_in_an_unknown_unit_must_keep_it(form):
+    with pytest.warns(mt.DoubtWarning, match="crp"):
+        fitted = mt.make_harmonizer().fit(form(cohort(crp=0.4)[NAMES]))
+    with pytest.raises(ValueError, match="crp"):
+        fitted.transform(form(cohort(seed=1, crp=0.04, decimals=2)[NAMES]))
+
+
 def test_rows_that_state_their_unit_are_obeyed():
     batch = cohort(seed=1, crp=0.1)[NAMES]
     output = harmonizer(cohort()[NAMES]).transform(columns(batch.assign(crp_unit="mg/L")))

@@ -10,12 +10,12 @@ from functools import cached_property
 import numpy as np
 
 from skmedtx.clinical._field import Field
-from skmedtx.clinical._plausibility import UsualUnit, is_common, is_real_median, usual_units
+from skmedtx.clinical._plausibility import UsualUnit, bell, is_common, is_real_median, usual_units
 from skmedtx.clinical._units import Conversion, conversion
 from skmedtx.harmonize._quantiles import MEDIAN, USUAL_FACTORS, matching_factors
 from skmedtx.harmonize._units._census import LEAST_FACTOR, Description
 from skmedtx.harmonize._units._context import CONTRADICTED
-from skmedtx.harmonize._units._records import GIVEN, Finding, PlainUnit, SourceCensus, to_plain
+from skmedtx.harmonize._units._records import GIVEN, Census, Finding, PlainUnit, SourceCensus, to_plain
 from skmedtx.harmonize._units._relations import relations
 from skmedtx.harmonize._units._shift import OTHER_PATIENTS, SAME_PATIENTS, Shift, are_small
 
@@ -40,13 +40,27 @@ def check_batch(
     changes: dict[str, str] = {}
     for end in batch.ends:
         changes |= _Drift(trained, end, units, fields).changes(may_be_sorted=True)
-    changes |= _Drift(trained, batch.census, units, fields).changes()
+    in_doubt = {
+        column: _most_typical_unit(census, fields[column])
+        for column, census in trained.items()
+        if column in batch.census and units.get(column, "") is None
+    }
+    changes |= _Drift(trained, batch.census, {**units, **in_doubt}, fields).changes()
     if changes:
         raise ValueError(
             f"These rows of source {source!r} seem to be in a new unit since fit: "
             f"{'; '.join(changes.values())}. State the unit, new or not, in the cells or in a column such "
             "as 'glucose_unit', or learn the rows under a new name with add_source."
         )
+
+
+def _most_typical_unit(census: Census, field: Field) -> str | None:
+    """A column whose unit is in doubt is used as it is, so it must not change either."""
+    if not field.typical:
+        return None
+    median, z_score = census.quantiles[MEDIAN], bell(field).z_score
+    nearest = min(usual_units(field), key=lambda usual: abs(z_score(usual.convert(median))), default=None)
+    return nearest.unit if nearest else None
 
 
 def changes_part_way(
@@ -113,7 +127,7 @@ class _Drift:
         for rival in self._rivals(column):
             is_plain = not may_be_sorted and _is_past_illness(shift, old, rival, self._fields[column])
             if is_plain or self._has_other_signs(column, old, rival):
-                return f"looks like {rival.unit}, and was in {self._units[column]}"
+                return f"looks like {rival.unit}, if it was in {self._units[column]}"
         return None
 
     def _rivals(self, column: str) -> list[UsualUnit]:
