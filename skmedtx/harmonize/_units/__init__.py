@@ -7,7 +7,7 @@ A column passes through the three records of `_records`:
    about any other, and `_similarity` for the paper's estimate.
 3. `_plan` turns what was found into the `Plan` by which `_table` converts any rows.
 
-`_survey` runs the search once for each format, as `_formats` judges it. `_bases` doubts a bare D-dimer, `_apart`
-keeps what stays in doubt, and `_fitted` converts new rows. `_drift` notices a change of unit, from the `_shift`
-between two of `_census`'s descriptions.
+`_survey` runs the search once for each format, as `_formats` judges it. `_bases` doubts a bare D-dimer,
+`_apart` keeps what stays in doubt, and `_fitted` converts new rows. `_drift` notices a change of unit, from
+the `_shift` between two of `_census`'s descriptions.
 """
