@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from skmedtx._utils._record import TableRecord
+from skmedtx.clinical._field import Field
 from skmedtx.harmonize._units._census import Description
 from skmedtx.harmonize._units._drift import changes_part_way
 from skmedtx.harmonize._units._formats import FormatColumn, alike_sources, reconcile
 from skmedtx.harmonize._units._plan import SourceFacts
-from skmedtx.harmonize._units._records import Finding, SourceCensus
+from skmedtx.harmonize._units._records import Finding, Findings, SourceCensus
 from skmedtx.harmonize._units._search import Settings, UnitSearch
 from skmedtx.harmonize._units._table import MatchedTable
 
@@ -33,7 +34,8 @@ def survey_sources(
 ) -> Survey:
     """Search the table's sources. `earlier` is the survey of `fit`, if these are added to it."""
     censuses = {source: own.census for source, own in described.items()}
-    cohorts = _cohorts(table, censuses, facts, together=settings.snap and earlier is None)
+    as_formats = settings.snap and earlier is None
+    cohorts = _cohorts(table, censuses, facts, together=as_formats)
     search = UnitSearch(
         table.fields,
         table.read_cohorts(cohorts),
@@ -42,29 +44,47 @@ def survey_sources(
         peers={name: table.record.format_of(name) for name in cohorts},
     )
     found = search.run(facts)
-    formats = dict(earlier.formats) if earlier else {}
-    all_formats = dict.fromkeys(map(table.record.format_of, cohorts))
-    for sources in all_formats if settings.snap and earlier is None else ():
-        names = [name for name in cohorts if name in sources and not facts[name].has_own_units]
-        if names:  # the alike sources come first
-            shared = _format_columns(found[names[0]], [censuses[source] for source in cohorts[names[0]]])
-            formats |= dict.fromkeys(sources, shared)
+    formats = earlier.formats if earlier else {}
+    if as_formats:
+        formats = _formats(cohorts, found, censuses, facts, table.record)
 
-    findings: dict[str, dict[str, Finding]] = {}
+    findings = {}
     for name, members in cohorts.items():
-        shared_columns = format_columns(name, table.record, formats)
+        shared = format_columns(name, table.record, formats)
         for source in members:
-            findings[source] = {}
-            for column, census in censuses[source].items():
-                if not census.n_unstated:
-                    continue
-                finding, theirs = found[name][column], shared_columns.get(column)
-                if theirs is not None and theirs.finding is not finding:
-                    finding = reconcile(finding, census, theirs, table.fields[column])
-                findings[source][column] = finding
-    for source, own in findings.items():
-        own |= changes_part_way(described[source].ends, own, table.fields)
+            own = _own_findings(censuses[source], found[name], shared, table.fields)
+            findings[source] = own | dict(changes_part_way(described[source].ends, own, table.fields))
     return Survey({source: findings[source] for source in censuses}, formats, search.quantiles())
+
+
+def _formats(
+    cohorts: Mapping[str, list[str]],
+    found: Findings,
+    censuses: Mapping[str, SourceCensus],
+    facts: Mapping[str, SourceFacts],
+    record: TableRecord,
+) -> Formats:
+    """Each format's columns, as its alike sources have them. Theirs is its first cohort."""
+    formats: dict[str, Mapping[str, FormatColumn]] = {}
+    for name, members in cohorts.items():
+        if name not in formats and not facts[name].has_own_units:
+            shared = _format_columns(found[name], [censuses[source] for source in members])
+            formats |= dict.fromkeys(record.format_of(name), shared)
+    return formats
+
+
+def _own_findings(
+    census: SourceCensus,
+    found: Mapping[str, Finding],
+    shared: Mapping[str, FormatColumn],
+    fields: Mapping[str, Field],
+) -> dict[str, Finding]:
+    """One source's findings: its cohort's, weighed against its format's where those are others."""
+    findings = {column: found[column] for column, own in census.items() if own.n_unstated}
+    for column in findings.keys() & shared.keys():
+        if shared[column].finding is not found[column]:
+            findings[column] = reconcile(found[column], census[column], shared[column], fields[column])
+    return findings
 
 
 def format_columns(source: str, record: TableRecord, formats: Formats) -> Mapping[str, FormatColumn]:
