@@ -88,6 +88,20 @@ def stock_tokenizer():
     return FunctionTransformer(lambda texts: [len(tokenizer(text)) for text in texts])
 
 
+def spacy_pipeline(*, reads_notes):
+    """A blank spaCy pipeline over the texts, with NoteComponent or with only its tokenizer."""
+
+    def prepare(inputs):
+        import spacy
+
+        nlp = spacy.blank("en")
+        if reads_notes:
+            mt.NoteParser(progress=False).fit(head(inputs.texts, 200)).add_to(nlp)
+        return lambda: sum(map(len, nlp.pipe(inputs.texts)))
+
+    return prepare
+
+
 def statsmodels_vif(inputs):
     from statsmodels.stats.outliers_influence import variance_inflation_factor
 
@@ -276,6 +290,7 @@ CASES = {
     "save_review": Call(with_model(lambda model, _, folder: mt.save_review(model, folder / "review.xlsx"))),
     "harmonising, reviewed": Call(reviewed),
     "NoteParser": Step(lambda: mt.NoteParser(**QUIET), "texts", "classes", peer=stock_tokenizer),
+    "NoteComponent": Call(spacy_pipeline(reads_notes=True), spacy_pipeline(reads_notes=False)),
     "Deidentifier": Step(lambda: mt.Deidentifier(**QUIET), "texts", "classes", peer=stock_tokenizer),
     "TextNormalizer": Step(lambda: mt.TextNormalizer(**QUIET), "texts", "classes", peer=CountVectorizer),
     "PseudoStopWordFilter": Step(mt.PseudoStopWordFilter, "terms", "classes", peer=lambda: SelectKBest(chi2)),
