@@ -295,6 +295,7 @@ def stated(status, **period):
         (bounded(boundsPeriod={"start": "2030-05-01"}) | {"status": "completed"}, False),
         (bounded(boundsPeriod={"end": "2030-05-09"}), False),
         (bounded(boundsDuration={"value": 2, "code": "wk"}), True),
+        (bounded(boundsDuration={"value": 10**9, "code": "d"}), True),
         (supplied(), False),
         (supplied(numberOfRepeatsAllowed=1), True),
         (stated("completed", start="2020", end="2021"), False),

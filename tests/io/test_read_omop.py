@@ -238,6 +238,8 @@ def test_a_medicine_counts_until_its_end(read):
     drugs = cdm()["drug_exposure"].assign(drug_exposure_start_date="2030-05-01")
     table = read(drug_exposure=drugs.assign(drug_exposure_end_date="2030-05-20"), condition_occurrence=None)
     assert [hours / 24 for _, hours, _ in events_of(table, 1)] == [-8.5, 0, 10.5]
+    table = read(drug_exposure=drugs.assign(drug_exposure_end_date="9999-12-31"), condition_occurrence=None)
+    assert [hours / 24 for _, hours, _ in events_of(table, 1)] == [-8.5, 0]
 
 
 def test_no_address_or_free_text_is_kept(read):

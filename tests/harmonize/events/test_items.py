@@ -131,6 +131,13 @@ CHARTS = {
         Oxygen [Partial pressure] in Arterial blood ; mmHg ; ; 110 ; 30 ; pao2
         POCT GLUCOSE ; MG/DL ; ; 140 ; 40 ; glucose
         High density lipoprotein ; mg/dL ; ; 48 ; 12 ; hdl
+        Ferritin [Mass/volume] in Serum or Plasma by Immunoassay ; ng/mL ; ; 200 ; 60 ; ferritin
+        Magnesium [Mass/volume] in Blood by Ion-selective membrane electrode ; mg/dL ; ; 2 ; 0.3 ; magnesium
+        Glucose [Mass/volume] in Blood by Test strip --1 hour post dose ; mg/dL ; ; 140 ; 40 ;
+        Pulse from SpO2 ; ; ; 88 ; 18 ; heart_rate
+        SpO2 rate ; ; ; 92 ; 3 ;
+        SpO2 pulse ; ; ; 88 ; 18 ; heart_rate
+        Temperature Temporal Artery ; °C ; ; 37.1 ; 0.7 ; temperature
         Pain score ; ; ; 4 ; 1.4 ; pain_score
     """,
     "Dutch and German": """

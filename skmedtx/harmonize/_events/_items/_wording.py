@@ -23,6 +23,8 @@ _PATH_STEP = re.compile(r"\||\\| > | -> ")  # "Vital signs|Heart rate"
 _WORD_START = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W_]+")
 _REFERENCE_RANGE = re.compile(r"[(\[]\s*(?:[<>]=?\s*[\d.]+|[\d.]+\s*-\s*[\d.]+)\s*[)\]]")
+# LOINC names a test "Analyte [property] in specimen by method --challenge". Its methods all measure one thing.
+_LOINC_METHOD = re.compile(r"(\] (?:in|of) [\w ,]+?) by (?:(?! --).)*")
 _THOUSANDS = re.compile(r"(?i)\bx\s?1,?000\b")  # "Cells x 1000": the converter finds the scale
 _SECOND_CHANNEL = re.compile(r"#\s?\d\b")
 _ABBREVIATED = re.compile(r"(?P<name>[^(]+?) ?\((?P<short>[A-Z]{2,5})\)")
@@ -66,7 +68,7 @@ def wording(label: str) -> str:
     >>> wording("Vitals|NIBP Mean (left arm)"), wording("Glucose, POC (70-110)")
     ('mean arterial pressure', 'Glucose')
     """
-    steps = [step for step in _PATH_STEP.split(label[:MOST_CHARACTERS]) if step.strip()] or [label]
+    steps = [step for step in _PATH_STEP.split(_without_method(label)) if step.strip()] or [label]
     steps = [_THOUSANDS.sub(" ", _REFERENCE_RANGE.sub(" ", step)) for step in steps]
     for text in (steps[-1], " ".join(steps[-2:])):  # "NIBP|Mean"
         name = _assembled_name(text)
@@ -96,6 +98,10 @@ def diagnosis_wording(label: str) -> str:
         if head[start].lower().strip(",") not in _item_words().subtype:
             break
     return whole
+
+
+def _without_method(label: str) -> str:
+    return _LOINC_METHOD.sub(r"\1", label[:MOST_CHARACTERS])
 
 
 def _is_plain_name(candidate: LabelCandidate) -> bool:
@@ -146,7 +152,7 @@ def objection(item: Item, field: Field) -> str | None:
         return "the rate of an infusion"
     words = _item_words()
     own = _words_of_names(field).union(words.own_for.get(field.concept or "", ()))
-    for word in _words(f"{item.label} {plain_specimen(item.specimen)}"):
+    for word in _words(f"{_without_method(item.label)} {plain_specimen(item.specimen)}"):
         if word in words.not_own_for.get(field.concept or "", ()):
             return words.not_own_for[str(field.concept)][word]
         if word in words.not_own and word not in own and field.type == "number":

@@ -47,7 +47,8 @@ def day_of(time: str) -> date:
 
 
 def days_after(time: str, days: float) -> str:
-    return (day_of(time) + timedelta(days)).isoformat()
+    day = day_of(time)
+    return (day + timedelta(min(days, (date.max - day).days))).isoformat()
 
 
 def read_days(duration: Quantity | None) -> float:
