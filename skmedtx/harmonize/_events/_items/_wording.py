@@ -23,7 +23,7 @@ _PATH_STEP = re.compile(r"\||\\| > | -> ")  # "Vital signs|Heart rate"
 _WORD_START = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W_]+")
 _REFERENCE_RANGE = re.compile(r"[(\[]\s*(?:[<>]=?\s*[\d.]+|[\d.]+\s*-\s*[\d.]+)\s*[)\]]")
-# LOINC names a test "Analyte [property] in specimen by method --challenge". Its methods all measure one thing.
+# LOINC names a test "Analyte [property] in specimen by method --challenge". Its methods measure one thing.
 _LOINC_METHOD = re.compile(r"(\] (?:in|of) [\w ,]+?) by (?:(?! --).)*")
 _THOUSANDS = re.compile(r"(?i)\bx\s?1,?000\b")  # "Cells x 1000": the converter finds the scale
 _SECOND_CHANNEL = re.compile(r"#\s?\d\b")

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 import numpy as np
 import pandas as pd
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from skmedtx.harmonize._events._attaching._cells import as_cells, read_values
 from skmedtx.harmonize._events._attaching._times import Times, read_times
@@ -44,21 +44,24 @@ class Collector:
             kind = head.resource_type or ""
             subject = head.subject if isinstance(head.subject, Subject) else _NO_SUBJECT
             person = self._patients.owner(subject)
-            if kind in RULES and person is None:
+            if kind in RULES and person:
+                self._add_events(kind, resource, person)
+            elif kind in RULES:
                 self._passed_over[subject] += 1
-            elif kind in RULES and person:
-                elements, read, void = RULES[kind]
-                found, versions = decoder(elements).decode(resource), self._versions[kind]
-                key = f"{person}/{found.id}" if found.id else len(versions)
-                if key in versions and _updated(found.meta) < _updated(versions[key].meta):
-                    continue
-                # FHIR tells readers not to ignore an extension that changes a resource's meaning.
-                is_void = found.status in void or found.modifier_extension
-                versions[key] = _Version(found.meta, () if is_void else tuple(read(found, person)))
             elif kind == "Patient":
                 self._patients.add(resource, full_url)
             elif kind in LINKED_TYPES and (person or subject is _NO_SUBJECT):
                 self._linked.add(kind, resource, full_url)
+
+    def _add_events(self, kind: str, resource: Raw, person: str) -> None:
+        elements, read, void = RULES[kind]
+        found, versions = decoder(elements).decode(resource), self._versions[kind]
+        key = f"{person}/{found.id}" if found.id else len(versions)
+        if key in versions and _updated(found.meta) < _updated(versions[key].meta):
+            return
+        # FHIR tells readers not to ignore an extension that changes a resource's meaning.
+        is_void = found.status in void or found.modifier_extension
+        versions[key] = _Version(found.meta, () if is_void else tuple(read(found, person)))
 
     def n_untraceable(self) -> int:
         """How many resources may be anyone's."""
