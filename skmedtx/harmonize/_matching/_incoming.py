@@ -1,4 +1,4 @@
-"""What `transform` tells the user of rows that lack a column, have an unused one, or can't be read."""
+"""Rows that reach `transform`, which may lack a column, have a new one, or be unreadable."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -7,10 +7,24 @@ from skmedtx.clinical._schema import NOTE
 from skmedtx.exceptions import DataWarning
 from skmedtx.harmonize._columns._decoding import CellCounts
 from skmedtx.harmonize._columns._raw import Reader
-from skmedtx.harmonize._matching._fitted import Plans
+from skmedtx.harmonize._matching._fitted import Fitted, Plans
+from skmedtx.harmonize._matching._stacked import Stacked
+from skmedtx.harmonize._matching._unseen_rows import with_new_unit_columns
 
 
-def require_columns(source: str, plans: Plans, reader: Reader) -> None:
+def plan_known_source(fitted: Fitted, source: str, stacked: Stacked, fitted_labels: Sequence[str]) -> Plans:
+    """The plans from `fit`, which obey a column of units that the rows have gained since."""
+    plans = fitted.applied[source]
+    _require_columns(source, fitted.plans[source], stacked.reader)
+    unplanned = stacked.labels_with_values(source, but=plans)
+    if unplanned:
+        plans = with_new_unit_columns(source, plans, unplanned, fitted)
+        unit_columns = {plan.unit_column for plan in plans.values()}
+        _warn_of_unused(source, [label for label in unplanned if label not in unit_columns], fitted_labels)
+    return plans
+
+
+def _require_columns(source: str, plans: Plans, reader: Reader) -> None:
     """Raise unless the table has every column that a source's fields come from. Notes may be absent."""
     used = {label: plan for label, plan in plans.items() if plan.field and NOTE not in label}
     unit_columns = [plan.unit_column for plan in used.values() if plan.unit_column]
@@ -33,7 +47,7 @@ def warn_of_unreadable(counted: Sequence[tuple[str, Mapping[str, CellCounts]]]) 
         warnings.warn(message, DataWarning, stacklevel=4)
 
 
-def warn_of_unused(source: str, unplanned: Sequence[str], fitted_labels: Sequence[str]) -> None:
+def _warn_of_unused(source: str, unplanned: Sequence[str], fitted_labels: Sequence[str]) -> None:
     """Warn of those of a source's unplanned columns that `fit` saw, but with no value of that source."""
     seen = set(fitted_labels)
     unused = [label for label in unplanned if NOTE not in label and label in seen]

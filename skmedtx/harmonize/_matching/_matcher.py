@@ -26,7 +26,7 @@ from skmedtx.harmonize._events._items._fitted import FittedItems, NewItems
 from skmedtx.harmonize._events._items._schema_summaries import with_summary_columns
 from skmedtx.harmonize._events._items._source_events import SourceEvents
 from skmedtx.harmonize._matching._drift import check_batch, learn_markers
-from skmedtx.harmonize._matching._fitted import Fitted, Plans, plan_notes, plans_by_source
+from skmedtx.harmonize._matching._fitted import Fitted, plan_notes, plans_by_source
 from skmedtx.harmonize._matching._format_plans import CellsBySource, FormatPlanner
 from skmedtx.harmonize._matching._formats import (
     Format,
@@ -35,7 +35,7 @@ from skmedtx.harmonize._matching._formats import (
     with_plans,
     with_source,
 )
-from skmedtx.harmonize._matching._incoming import require_columns, warn_of_unreadable, warn_of_unused
+from skmedtx.harmonize._matching._incoming import plan_known_source, warn_of_unreadable
 from skmedtx.harmonize._matching._new_sources import plan_new_source
 from skmedtx.harmonize._matching._output import Output
 from skmedtx.harmonize._matching._pooling import pool_sources
@@ -43,7 +43,7 @@ from skmedtx.harmonize._matching._records import PlannedColumn
 from skmedtx.harmonize._matching._report import matcher_error, report_rows, report_table, warn_of_results
 from skmedtx.harmonize._matching._settings import read_settings
 from skmedtx.harmonize._matching._stacked import Stacked
-from skmedtx.harmonize._matching._unseen_rows import plan_unseen_source, unseen_format, with_new_unit_columns
+from skmedtx.harmonize._matching._unseen_rows import plan_unseen_source, unseen_format
 
 
 class LabelMatcher(HarmonizerMixin, PerSourceMixin, MatcherMixin, TableTransformerMixin, BaseEstimator):
@@ -271,15 +271,14 @@ class LabelMatcher(HarmonizerMixin, PerSourceMixin, MatcherMixin, TableTransform
         frame = take_table(self, X, reset=False, by_source=True)
         fitted, stacked, events = self._fitted, Stacked(without_events(frame)), SourceEvents(frame)
         readings, item_counts = self._items.read(events, fitted)
-        plans, formats = {}, list(fitted.formats)
+        plans, formats, labels = {}, list(fitted.formats), input_names(self)
         for source in stacked.rows_by_source:
             if source in fitted.plans:
-                plans[source] = self._known_sources_plans(source, stacked)
+                plans[source] = plan_known_source(fitted, source, stacked, labels)
                 continue
             inherited = unseen_format(fitted, source, stacked) or self._items.table_format(
                 source, events, fitted
             )
-            labels = input_names(self)
             from_items = readings.fields_of(source) if readings else ()
             plans[source] = plan_unseen_source(
                 fitted, source, inherited, stacked, labels, self.on_ambiguous, from_items
@@ -292,19 +291,6 @@ class LabelMatcher(HarmonizerMixin, PerSourceMixin, MatcherMixin, TableTransform
         output.readings = readings
         warn_of_unreadable([*output.counts.items(), *item_counts.items()])
         return self._give(X, frame, output, formats)
-
-    def _known_sources_plans(self, source: str, stacked: Stacked) -> Plans:
-        """The plans from `fit`, which obey a column of units that the rows have gained since."""
-        fitted = self._fitted
-        plans = fitted.applied[source]
-        require_columns(source, fitted.plans[source], stacked.reader)
-        unplanned = stacked.labels_with_values(source, but=plans)
-        if unplanned:
-            plans = with_new_unit_columns(source, plans, unplanned, fitted)
-            unit_columns = {plan.unit_column for plan in plans.values()}
-            unused = [label for label in unplanned if label not in unit_columns]
-            warn_of_unused(source, unused, input_names(self))
-        return plans
 
     def _give(self, X: Any, frame: pd.DataFrame, output: Output, formats: Sequence[Format]) -> Any:
         """The output as a table, in the form of the input `X`."""
