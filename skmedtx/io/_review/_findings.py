@@ -108,7 +108,8 @@ class _Units:
         source, label, name = finding.row.source, finding.row.column, str(finding.row.field)
         key = label if is_item_key(label) else name
         row = self._rows.get((source, key))
-        if row is None or "unit" in finding.entry:
+        # Even a stated unit may be in doubt, as a D-dimer's that names neither FEU nor DDU.
+        if row is None or ("unit" in finding.entry and not row["doubtful"]):
             return replace(finding, own_values=self._quartiles(finding, key))
         unit = _likeliest(row["runners_up"]) if row["doubtful"] else self._converter.units_[source].get(key)
         if unit == AS_IT_IS and not row["doubtful"] and row["reason"] != GIVEN:  # a number with no unit

@@ -121,6 +121,19 @@ def test_a_patient_with_many_rows_or_readings_counts_once(tmp_path):
         assert "4" not in shown[label]
 
 
+def test_a_doubt_about_a_stated_unit_is_shown_and_can_be_settled(tmp_path):
+    values = np.geomspace(200, 3000, 30).round()
+    X = mt.stack_sources(
+        {"a": pd.DataFrame({"D-dimer (ng/mL DDU)": values}), "b": pd.DataFrame({"D-dimer (ng/mL)": values})}
+    )
+    mt.save_review(mt.make_harmonizer().fit(X), path := tmp_path / "review.csv")
+    row = by_label(path)["D-dimer (ng/mL)"]
+    assert row["doubt"] == "unit"
+    assert "DDU" in row["reason"]
+    edit(path, row["label"], unit="ng/mL DDU")
+    np.testing.assert_allclose(reviewed(X, path)["d_dimer"], np.tile(2 * values, 2))
+
+
 def test_labels_stay_text(model, sheet, tmp_path):
     assert {"'=SUM(A1)", "'1-2"} <= by_label(sheet).keys()
     mt.save_review(model, tmp_path / "review.xlsx")
