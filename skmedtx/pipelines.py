@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.utils.validation import check_is_fitted
@@ -153,7 +152,8 @@ def make_record_classifier(
     """Build the Pipeline from raw texts to labels such as "ultrasound/liver".
 
     It stems the texts, weighs the stems and their runs of four letters by tf-idf, and gives that sparse
-    matrix to a :class:`HierarchicalClassifier`. The fitted Pipeline holds the stems that it saw.
+    matrix to a :class:`HierarchicalClassifier`. The fitted Pipeline holds the stems that it saw, less
+    those that could be names and are in fewer than five records.
 
     Parameters
     ----------
@@ -200,10 +200,9 @@ def make_record_classifier(
 
 def _make_term_weigher() -> FeatureUnion:
     """The step from stemmed texts to the tf-idf of their stems and of their runs of letters."""
-    stems = TfidfVectorizer(token_pattern=r"\S+", lowercase=False, sublinear_tf=True)
-    run_lengths = (_LETTERS_IN_A_RUN, _LETTERS_IN_A_RUN)
-    letters = TfidfVectorizer(analyzer="char_wb", ngram_range=run_lengths, lowercase=False, sublinear_tf=True)
-    terms = FeatureUnion([("stems", stems), ("letters", letters)])
+    from skmedtx.text._terms import TermWeigher  # only a record classifier needs its word lists
+
+    terms = FeatureUnion([("stems", TermWeigher()), ("letters", TermWeigher(_LETTERS_IN_A_RUN))])
     # Its output must stay sparse under set_config(transform_output="pandas"). The union's own
     # `set_output` would call the vectorisers', and they have none.
     TransformerMixin.set_output(terms, transform="default")

@@ -6,11 +6,15 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import skops.io
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn import config_context
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 
 from skmedtx import make_record_classifier
+from skmedtx.text._terms import TermWeigher
 
 TEXTS = ["The liver is enlarged.", "Stones in the kidneys.", "Gastric mucosa is pale."] * 4
 LABELS = ["ultrasound/liver", "ultrasound/kidney", "endoscopy"] * 4
@@ -31,6 +35,37 @@ def test_identifiers_never_reach_a_deidentified_model():
     texts = [f"Mr. Tobin Askew, MRN 4471902. {text}" for text in TEXTS]
     assert b"askew" in pickle.dumps(make_record_classifier().fit(texts, LABELS))
     assert b"askew" not in pickle.dumps(make_record_classifier(deidentify=True).fit(texts, LABELS)).lower()
+
+
+@pytest.mark.parametrize(
+    ("language", "name", "part"),
+    [
+        ("en", "Okonkwo", "okon"),
+        ("en", "BAKER", "bake"),
+        ("en", "Zabrowskaya", "zabr"),
+        ("ka", "ბერიძეს", "ბერი"),
+    ],
+)
+def test_a_name_in_a_few_records_is_not_kept(language, name, part):
+    texts = [f"{name}. {text}" for text in TEXTS[:4]] + TEXTS[4:-1] + ["Pale mucosa with erosions."]
+    terms = " ".join(
+        make_record_classifier(language).fit(texts, LABELS)["featureunion"].get_feature_names_out()
+    )
+    assert part not in terms
+    assert "eros" in terms
+
+
+@given(st.lists(st.text("ab c", max_size=12)), st.text("abd ", max_size=12))
+def test_terms_are_weighed_as_scikit_learn_does(texts, new):
+    texts = [*texts, "liver"]
+    peers = {
+        None: TfidfVectorizer(token_pattern=r"\S+", sublinear_tf=True),
+        4: TfidfVectorizer(analyzer="char_wb", ngram_range=(4, 4), sublinear_tf=True),
+    }
+    for run_length, peer in peers.items():
+        ours = TermWeigher(run_length, min_records=1)
+        assert abs(ours.fit_transform(texts) - peer.fit_transform(texts)).max() < 1e-12
+        assert abs(ours.transform([new]) - peer.transform([new])).max() < 1e-12
 
 
 def test_it_can_be_searched_and_saved():
