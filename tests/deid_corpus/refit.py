@@ -14,8 +14,8 @@ from sklearn.linear_model import LogisticRegression
 
 from skmedtx.text._deid._finder import hidden_words, hide_by_label, hide_by_shape
 from skmedtx.text._deid._lexicon import Lexicon
-from skmedtx.text._deid._lists import union
-from skmedtx.text._deid._model import WEIGHTS, Model
+from skmedtx.text._deid._lists import WARD_LISTS, union
+from skmedtx.text._deid._model import THRESHOLDS, WEIGHTS, Model
 from skmedtx.text._deid._month_day import hide_month_days
 from skmedtx.text._deid._neighbours import hide_neighbours
 from skmedtx.text._deid._note import Note
@@ -25,6 +25,7 @@ from tests.deid_corpus.notes import CASINGS, FOLDER, TYPO_RATE, Writer, read_not
 
 ROUNDS = 10  # times that each note is written in each casing, with other identifiers and typos
 INVERSE_PENALTY = 0.3
+INVERSE_PENALTY_OF_PARTS = 0.1  # of the word models, whose weights are each the sum of three
 # One writer made both the lists and the notes, so the lists know too much of the notes. Without this share of
 # the shorthand and the rare words, the model meets unlisted words that are no names, as it will in real
 # notes.
@@ -32,19 +33,22 @@ WITHHELD = 0.3
 # Real notes have far fewer identifiers than these, so each other word counts as several.
 OTHER_WORD_WEIGHT = 2
 HIGHER_THRESHOLD = 0.5
-WORD_MODELS = ("ordinary_word", "unusual_word")
+WORD_MODELS = [name for name in THRESHOLDS if "_word_" in name]
 RARE_COUNT = 200  # words that are rarer than this stand in for the medical terms that no dictionary has
+# The shares of plain words that give way to a name, where no cue would lead one to expect it.
+STRAY_NAMES_IN_PROSE = 0.015
+STRAY_NAMES_IN_SHORTHAND = 0.006
 FILES = (
-    (FOLDER / "shift_notes.txt", TYPO_RATE, CASINGS),
-    (FOLDER / "prose.txt", 0.0, ("as written", "as written", "capitals", "lower case")),
-    (FOLDER.parent / "benchmarks" / "deidentifier_texts.txt", 0.0, ("as written",)),
+    (FOLDER / "shift_notes.txt", TYPO_RATE, STRAY_NAMES_IN_SHORTHAND, CASINGS),
+    (FOLDER / "prose.txt", 0.0, STRAY_NAMES_IN_PROSE, ("as written", "as written", "capitals", "lower case")),
+    (FOLDER.parent / "benchmarks" / "deidentifier_texts.txt", 0.0, STRAY_NAMES_IN_PROSE, ("as written",)),
 )
 HEADER = "# The log odds that each piece of evidence adds. Written by `python -m tests.deid_corpus.refit`.\n"
 
 
 def with_words_withheld(sources):
     rare = {word for word in sources.lemmas if sources.counts.get(word, 0) < RARE_COUNT}
-    words = sorted(union("shorthand", "ward_drugs", "supplies") | rare)
+    words = sorted(union(*WARD_LISTS.keys() - {"ward_words"}) | rare)
     withheld = set(random.Random(0).sample(words, int(WITHHELD * len(words))))
     lemmas = {word: lemma for word, lemma in sources.lemmas.items() if word not in withheld}
     return dataclasses.replace(
@@ -67,21 +71,21 @@ def written_notes(sources):
     """Each note as the finders see it, and which of its characters are identifiers."""
     lexicons = Lexicon(sources), Lexicon(with_words_withheld(sources))
     writer = Writer(sources, seed=0)
-    for path, typo_rate, casings in FILES:
+    for path, typo_rate, stray_rate, casings in FILES:
         for template in read_notes(path):
             for number in range(ROUNDS):
                 for casing in casings:
-                    text, is_identifier = writer.write(template, casing, typo_rate)
+                    text, is_identifier = writer.write(template, casing, typo_rate, stray_rate)
                     note = Note(text, lexicons[number % 2])
                     yield note, [is_identifier[start] for start in note.starts[: note.size]]
 
 
-def fit(examples, other_weight=1):
+def fit(examples, inverse_penalty=INVERSE_PENALTY, other_weight=1):
     """The weights of a logistic regression on (evidence, whether it is an identifier) pairs."""
     vectorizer = DictVectorizer()
     X = vectorizer.fit_transform(dict.fromkeys(evidence, 1) for evidence, _ in examples)
     y = [int(label) for _, label in examples]
-    regression = LogisticRegression(C=INVERSE_PENALTY, class_weight={0: other_weight, 1: 1}, max_iter=1000)
+    regression = LogisticRegression(C=inverse_penalty, class_weight={0: other_weight, 1: 1}, max_iter=1000)
     regression.fit(X, y)
     print(f"{len(y):,} candidates, of which {sum(y):,} are identifiers")
     weights = zip(vectorizer.feature_names_, regression.coef_[0], strict=True)
@@ -89,16 +93,28 @@ def fit(examples, other_weight=1):
 
 
 def fit_words(examples):
-    """Each weight of the two word models is a part that they share plus a part of their own."""
+    """A word model's weight is the sum of parts: one that all share, its sort of word's, and its style's."""
+
+    def parts(name, piece):
+        return [piece, *(f"{group}/{piece}" for group in name.split("_word_"))]
+
     pooled = [
-        ([*evidence, *((f"{name}/{piece}") for piece in ["intercept", *evidence])], label)
+        (
+            [
+                part
+                for piece in ["intercept", *evidence]
+                for part in parts(name, piece)
+                if part != "intercept"
+            ],
+            label,
+        )
         for name in WORD_MODELS
         for evidence, label in examples[name]
     ]
-    weights = fit(pooled, OTHER_WORD_WEIGHT)
-    shared = {piece: weight for piece, weight in weights.items() if "/" not in piece}
+    weights = fit(pooled, INVERSE_PENALTY_OF_PARTS, OTHER_WORD_WEIGHT)
+    pieces = [piece for piece in weights if "/" not in piece]
     return {
-        name: {piece: weight + weights.get(f"{name}/{piece}", 0) for piece, weight in shared.items()}
+        name: {piece: sum(weights.get(part, 0) for part in parts(name, piece)) for piece in pieces}
         for name in WORD_MODELS
     }
 

@@ -1,9 +1,12 @@
 """Deidentifier as an estimator: containers, known names, pseudonyms, secrets and forms."""
 
+import io
 import json
 import pickle
 import re
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.reduction import ForkingPickler
 
 import numpy as np
 import pandas as pd
@@ -11,14 +14,19 @@ import polars as pl
 import pytest
 import skops.io
 from joblib import parallel_config
+from joblib.externals.loky.backend import reduction as loky_reduction
 from sklearn import clone, config_context
+from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_html_repr
 
 import skmedtx
 from skmedtx import Deidentifier
+from skmedtx.exceptions import DataWarning
+from skmedtx.text._deid import _secret
 
 NOTES = ["Mr. Tobin Askew, 61, has diabetes.", "No identifiers here.", "Seen on 3 May 2021."]
 HIDDEN = ["Mr. [NAME], 61, has diabetes.", "No identifiers here.", "Seen on [DATE]."]
@@ -189,3 +197,95 @@ def test_real_notes_keep_nearly_all_their_words(real_data):
     notes = [json.loads(line)["text"] for line in lines]
     found = Deidentifier().fit(notes).find(notes)
     assert 0 < (found["end"] - found["start"]).sum() < 0.02 * sum(map(len, notes))
+
+
+def test_file_names_do_not_reach_the_output(tmp_path):
+    (tmp_path / "askew_tobin.txt").write_text(NOTES[0], encoding="utf-8")
+    notes = skmedtx.read_notes(tmp_path)
+    step = Deidentifier()
+    assert step.fit_transform(notes) == step.transform(notes.to_frame()) == HIDDEN[:1]
+    assert notes.to_frame().assign(note=step.transform(notes))["note"].tolist() == HIDDEN[:1]
+
+
+@pytest.fixture
+def new_process(monkeypatch):
+    """Forgets the secrets that pickles have left out."""
+    return lambda: monkeypatch.setattr(_secret, "_LEFT_OUT", {})
+
+
+def test_a_saved_step_holds_no_secret_and_asks_for_each(new_process):
+    step = Deidentifier(["Brick Zorblat"], key="hunter2")
+    search = GridSearchCV(make_pipeline(step, CountVectorizer(), DummyClassifier()), {}, cv=2)
+    search.fit(NOTES * 2, [0, 1] * 3)
+    expected = step.fit_transform(NOTES)
+    with zipfile.ZipFile(io.BytesIO(skops.io.dumps(step))) as archive:
+        stored = b"".join(map(archive.read, archive.namelist()))
+    for saved in (stored, *map(pickle.dumps, (step, clone(step), search, step.get_params()))):
+        assert not re.search(b"hunter2|Zorblat", saved)
+
+    saved = pickle.dumps(step)
+    new_process()
+    loaded = pickle.loads(pickle.dumps(pickle.loads(saved)))
+    with pytest.raises(ValueError, match=r"set_params\(key=\.\.\.\)"):
+        loaded.transform(NOTES)
+    with pytest.raises(ValueError, match=r"set_params\(known_names=\.\.\.\)"):
+        clone(loaded).set_params(key="hunter2").fit(NOTES)
+    assert loaded.set_params(key="hunter2", known_names=["Brick Zorblat"]).transform(NOTES) == expected
+
+
+def test_a_pipelines_cache_holds_no_secret_and_tells_keys_apart(tmp_path, new_process):
+    def words(key):
+        model = make_pipeline(Deidentifier(key=key), CountVectorizer(), memory=str(tmp_path)).fit(NOTES)
+        return model[0].transform(NOTES)
+
+    first = words("hunter2")
+    new_process()
+    assert words("hunter2") == first != words("other")
+    assert not any(b"hunter2" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize(
+    "dumps", [ForkingPickler.dumps, loky_reduction.dumps], ids=["multiprocessing", "loky"]
+)
+def test_a_worker_gets_the_secrets(dumps, new_process):
+    step = clone(Deidentifier(["Brick Table"], key="k")).fit(NOTES)
+    sent = dumps(make_pipeline(step))
+    new_process()
+    texts = [*NOTES, "Table fell."]
+    assert pickle.loads(sent)[0].transform(texts) == step.transform(texts)
+
+
+@pytest.mark.parametrize("recase", [str, str.upper, str.lower])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Paciente: Luz Campo\nMujer que vive con su hija en la aldea y refiere dolor desde el tres de mayo.",
+        "Herr Stein wurde am dritten Mai mit Fieber aufgenommen und ist nicht mobil.",
+        "Madame Petit est suivie pour une toux depuis le mois de mars.",
+        "Больная Роза поступила третьего мая с жалобами на кашель.",
+        "患者王小明于五月三日入院。",
+    ],
+)
+def test_another_language_is_replaced_whole(text, recase):
+    with pytest.warns(DataWarning, match="1 of 2 texts. The first is at position 1"):
+        assert hide("No fever.", recase(text)) == ["No fever.", "[FOREIGN]"]
+
+
+def test_one_line_in_another_language_is_replaced_alone():
+    english = "She has had a dry cough for two weeks, and it is worse at night than in the day."
+    with pytest.warns(DataWarning):
+        [hidden] = hide(f"{english}\nMi hija Luz vive en el pueblo con sus primos.\n{english}")
+    assert hidden == f"{english}\n[FOREIGN]\n{english}"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "De novo lesion, en bloc resection, café au lait spots, déjà vu.",
+        "LA dilated, LE edema, DES to LAD, est EF 40, ANA neg, no SE.",
+        "PA 40/20, AV paced, Na 140, ET CO2 35",
+        "TNF-α 12 μg, β blocker, Sjögren and Ménière disease.",
+    ],
+)
+def test_borrowed_words_and_shorthand_are_no_other_language(text):
+    assert "FOREIGN" not in hide(text)[0]

@@ -78,12 +78,19 @@ Calm at start of shift, walked in hall. Sent to CT, returned from MRI. Hx CAD, M
 Husb {NAME:Norm} and son {NAME:Rich} in. Dr. {NAME:White} saw white sputum.
 Study of {NAME:STONE^MARK}, done with {NAME:H. Long}. {NAME:Frank Reed} is a 60 yo.
 Found on the {PLACE:300 block of Quarry Road}; lives at {PLACE:Flat 2/9 Mill Lane}.
+Filed as {ID:48213}. Platelets were about 48213, and she walks 10000 a day.
+The stitches came out {DATE:7-22}. She can manage 8-10 before she tires, and takes 1-2 at night.
+Pt s/p cabg, hr 80s, c/o to {NAME:Pellworth} 6 in am. Freq mouth care, am labs sent, wants to go home.
+Pt on D5 1/2 w/ 20 K, per dr {NAME:Hill} ok to eat. Seen by dr {NAME:Iyer}. Organ bank aware.
 Was at {INSTITUTION:Sacred Heart} for a week. NS@100ml, anxious @times.
 """
 
 AS_WRITTEN = """
 Dr.&nbsp;<b>{NAME:Stone}</b> saw {NAME:Ann B. Doe}, initials {NAME:A.B.D.}, today.
 He was seen at {INSTITUTION:Oxbow Med. Center}.
+Dr. {NAME:Do} and Mr. {NAME:Ho} met with a nurse.
+She was moved to {PLACE:Bluebell Ward}, and has carers from {INSTITUTION:Willing Hands Care}.
+Her Framingham Risk Score was taken in {PLACE:Salem, OR}.
 Night shift: {NAME:Bill} slept poorly. Thanks, {NAME:Pep}
 He works at {INSTITUTION:Brightwater Mills} and asks for {NAME:Zephyrine}.
 {NAME:SMITH, JOHN} was given Tylenol, and Eikenella corrodens grew.

@@ -35,6 +35,8 @@ _DOTTED_NUMBER = re.compile(r"\d{3}\.\d{2,3}\.\d{3}")
 # Counts of digits.
 _FEWEST_DIGITS = 3
 _LONG_RUN_WITH_LETTERS = 5
+_SIGNIFICANT_DIGITS = 3  # of a round number
+_LONG_UNLESS_COUNTED = 5
 _LONG_UNLESS_MEASURED = 6
 _LONG_RUN = 7  # no measurement is written with so many in a row, and no separator
 _LONGER_THAN_ANY_VALUE = 9
@@ -236,8 +238,9 @@ def _is_long_number(note: Note, i: int, code: str) -> bool:
     digits = sum(map(len, groups))
     longest = max(map(len, groups))
     if len(groups) == 1:
-        is_count = code.endswith("000") or note.norms[i + 1] in LISTS["counted"] or is_measured(note, i)
-        return digits >= (_LONGER_THAN_ANY_VALUE if is_count else _LONG_UNLESS_MEASURED)
+        return digits >= _LONGER_THAN_ANY_VALUE or (
+            digits >= _LONG_UNLESS_COUNTED and not _is_count(note, i, code)
+        )
     if "." in code:
         return len(groups[0]) >= _LONG_RUN or (
             digits >= _LONGER_THAN_ANY_VALUE and bool(_DOTTED_NUMBER.match(code))
@@ -248,6 +251,12 @@ def _is_long_number(note: Note, i: int, code: str) -> bool:
         return digits >= _LONG_RUN and not is_range(note, i, *groups)
     is_series = longest < _SHORTEST_CODE and is_measured(note, i)  # "BS 132-148-201"
     return digits > _LONG_RUN and longest >= _FEWEST_DIGITS and not is_series
+
+
+def _is_count(note: Note, i: int, digits: str) -> bool:
+    """Whether a number is round, or follows or precedes what it counts."""
+    is_round = len(digits.rstrip("0")) <= _SIGNIFICANT_DIGITS or digits.endswith("000")
+    return is_round or note.norms[i + 1] in LISTS["counted"] or is_measured(note, i)
 
 
 def _is_lettered_code(note: Note, i: int, code: str) -> bool:

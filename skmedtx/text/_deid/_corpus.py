@@ -1,6 +1,6 @@
 """What `fit` learns from the user's texts: which words are medicine there, and which are names.
 
-How often a word occurs is never a reason to keep it, since staff's names and a hospital's initials recur.
+How often a word occurs is never by itself a reason to keep it, since names and initials recur.
 """
 
 import hashlib
@@ -18,6 +18,7 @@ MEDICINE = "MEDICINE"
 _DIGEST_BYTES = 8
 
 _UNCOMMON = (Usage.ORDINARY_WORD, Usage.RARE_WORD)
+_KINDS_OF_PLACE = AFTER_PLACES | {"generic"}  # "Clinic", "Street"
 _CUES = {
     "after_care_cues",
     *("after_titles", "after_relatives", "after_staff", "after_namings", "after_initial"),
@@ -26,9 +27,11 @@ _CUES = {
 }
 
 # The least shares of a word's uses.
+_SURE_SHARE = 0.01  # so that a slip such as "drs serosang" hides no frequent term
 _CUED_SHARE = 0.1  # with a cue that is not sure
 _CUED_SHARE_OF_ORDINARY_WORD = 1 / 3  # one Dr. White must not hide every "white sputum"
 _MEDICAL_SHARE = 0.15  # one name before a dose must not free it everywhere
+_HIDDEN_SHARE_OF_TERM = 1 / 3  # at most
 _LEAST_DESCRIBED = 2
 _LEAST_VALUES = 2  # different ones: a ward's or a room's number is always the same
 
@@ -40,6 +43,7 @@ class Counts:
     uses: Counter[str] = field(default_factory=Counter)
     sure: Counter[str] = field(default_factory=Counter)  # uses as a name after a sure cue
     cued: Counter[tuple[str, str]] = field(default_factory=Counter)  # uses as a name of each kind
+    hidden: Counter[str] = field(default_factory=Counter)
     doses: Counter[str] = field(default_factory=Counter)
     described: Counter[str] = field(default_factory=Counter)  # uses where only a thing would stand
     values: Counter[tuple[str, str]] = field(default_factory=Counter)  # uses before each value
@@ -47,6 +51,7 @@ class Counts:
     def add_note(self, note: Note, accepted: Iterable[Candidate]) -> None:
         """Count a note whose identifiers have been found."""
         self.uses.update(note.norms)
+        self.hidden.update(note.norms[i] for i in note.kinds)
         cued: set[int] = set()
         for i, evidence in accepted:
             if _is_sure(note.entries[i], evidence):
@@ -75,12 +80,16 @@ class Counts:
 def _is_sure(entry: Word, evidence: list[str]) -> bool:
     """Whether this one use makes the word a name everywhere. A common word has too many other uses."""
     if not entry.is_ordinary:
-        return "after_plain_title" in evidence or "after_care_cues" in evidence
+        is_like_term = "spelt_as_word" in evidence or "medical_suffix" in evidence  # "taken to fluoroscopy"
+        return "after_plain_title" in evidence or ("after_care_cues" in evidence and not is_like_term)
     return "after_plain_title" in evidence and entry.usage in _UNCOMMON and "inflected" not in evidence
 
 
 def _stands_as_thing(note: Note, i: int) -> bool:
-    """Whether it stands as in "no X", "started X" or "X held"."""
+    """Whether it stands as in "the X", "no X", "started X" or "X held"."""
+    is_at_place = note.norms[i - 2] in ("at", "from", "in", "to")
+    if note.norms[i - 1] == "the" and not is_at_place:
+        return True
     if note.norms[i - 1] == "a" or note.labels_before(i) & {"modifiers", "drug_cues"}:
         return True
     return "preparations" in note.entries[i + 1].labels
@@ -95,6 +104,7 @@ def learn(counts: Counts, lexicon: Lexicon) -> dict[str, str]:
     """The words that the texts show to be names, each with its kind, and those that are `MEDICINE`."""
     medical_uses = _medical_uses(counts, lexicon)
     learnt = {word: MEDICINE for word, n in medical_uses.items() if n >= _MEDICAL_SHARE * counts.uses[word]}
+    learnt |= dict.fromkeys(_seldom_hidden(counts, lexicon), MEDICINE)
     cued_uses: Counter[str] = Counter()
     kinds = {}
     for (word, kind), n in sorted(counts.cued.items(), key=lambda item: (item[1], item[0])):
@@ -103,9 +113,16 @@ def learn(counts: Counts, lexicon: Lexicon) -> dict[str, str]:
     for word, n in cued_uses.items():
         entry = lexicon.word(word)
         is_usual = n >= medical_uses[word] and _is_mostly_a_name(entry, kinds[word], n / counts.uses[word])
-        if counts.sure[word] or is_usual:
+        if counts.sure[word] > _SURE_SHARE * counts.uses[word] or is_usual:
             learnt[word] = kinds[word]
     return learnt
+
+
+def _seldom_hidden(counts: Counts, lexicon: Lexicon) -> list[str]:
+    """The unlisted words that never have a cue, and look like a name in only a few of their uses."""
+    cued = {word for word, _ in counts.cued}
+    seldom = [word for word, n in counts.hidden.items() if n <= _HIDDEN_SHARE_OF_TERM * counts.uses[word]]
+    return [word for word in seldom if word not in cued and _could_be_term(lexicon.word(word))]
 
 
 def _medical_uses(counts: Counts, lexicon: Lexicon) -> Counter[str]:
@@ -126,9 +143,9 @@ def _is_mostly_a_name(entry: Word, kind: str, cued_share: float) -> bool:
         return cued_share >= _CUED_SHARE
     if entry.usage in (Usage.NOT_A_WORD, Usage.LETTER, Usage.FUNCTION_WORD):
         return False
-    is_distinctive = kind == "NAME" or entry.labels.isdisjoint(
-        AFTER_PLACES | {"generic"}
-    )  # unlike "Clinic" and "Street"
+    if entry.usage is Usage.MEDICAL_WORD and not entry.is_name:
+        return False
+    is_distinctive = kind == "NAME" or entry.labels.isdisjoint(_KINDS_OF_PLACE)
     return is_distinctive and cued_share >= _CUED_SHARE_OF_ORDINARY_WORD
 
 

@@ -1,34 +1,39 @@
 """Replace the identifiers in clinical text with placeholders."""
 
 import datetime
-from collections import Counter
+import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from functools import partial
 from itertools import chain
+from multiprocessing.reduction import ForkingPickler
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from joblib.externals.loky.backend import reduction as loky_reduction
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from skmedtx.text._deid._corpus import MEDICINE, CorpusWords, Counts, digest, learn, salt_of
-from skmedtx.text._deid._date_shift import count_orders, settled_order, shift_of, shifted_dates
-from skmedtx.text._deid._finder import hide_all, merge
-from skmedtx.text._deid._forms import form_lines
+from skmedtx.exceptions import DataWarning
+from skmedtx.text._deid._chunks import Settings, Survey, find_spans, survey_texts
+from skmedtx.text._deid._corpus import MEDICINE, digest, learn, salt_of
+from skmedtx.text._deid._date_shift import settled_order, shift_of, shifted_dates
+from skmedtx.text._deid._languages import FOREIGN
 from skmedtx.text._deid._lexicon import lexicon
-from skmedtx.text._deid._mentions import known_names
-from skmedtx.text._deid._note import Note, Span
+from skmedtx.text._deid._note import Span
 from skmedtx.text._deid._placeholders import replace
-from skmedtx.text._deid._secret import Secret, reveal
+from skmedtx.text._deid._secret import Absent, Secret, bring_back, leave_out, reveal
 from skmedtx.text._text_to_text import TextToText, like_input
 from skmedtx.text._texts import as_texts, map_chunks
 
-_SECRETS = ("key", "known_names")  # the parameters that no repr may show
-_KINDS = ("NAME", "PLACE", "INSTITUTION", "DATE", "AGE", "PHONE", "EMAIL", "URL", "ID")
+_SECRETS = ("key", "known_names")  # the parameters that no repr or file may show
+_KINDS = ("NAME", "PLACE", "INSTITUTION", "DATE", "AGE", "PHONE", "EMAIL", "URL", "ID", FOREIGN)
 _NOT_A_COLUMN = (str, bytes, Mapping, Set, pd.DataFrame)  # iterable, but not over one id for each text
 _FORM_KINDS = ("HEADER", "SIGNATURE")
+_FILE_INDEX = "file"  # as `read_notes` names its index
+
+Shifts = Sequence[datetime.timedelta | None]  # for each text
 
 
 class Deidentifier(TextToText, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -37,7 +42,8 @@ class Deidentifier(TextToText, auto_wrap_output_keys=None):  # type: ignore[call
     The kinds are ``NAME``, ``PLACE``, ``INSTITUTION``, ``DATE``, ``AGE`` (over 89), ``PHONE``, ``EMAIL``,
     ``URL`` (web and network addresses) and ``ID`` (record, insurance, device and other numbers). Patterns and
     a small model find them, and `fit` learns which words of your own texts are names and which are medicine.
-    Some are missed: **review the output before you share it**. A text may have up to 2,000,000 characters.
+    Some are missed: **review the output before you share it**. Text in another language is replaced whole, as
+    ``FOREIGN``. A text may have up to 2,000,000 characters.
 
     Parameters
     ----------
@@ -45,7 +51,7 @@ class Deidentifier(TextToText, auto_wrap_output_keys=None):  # type: ignore[call
         Names to hide wherever they occur, whole or in part, such as a register of patients and staff.
     key : str or bytes, default=None
         A secret. With it a placeholder carries a pseudonym, which is the same for the same identifier.
-        Neither `key` nor `known_names` shows in a repr or an error, but a pickle holds both.
+        Neither `key` nor `known_names` shows in a repr, an error or a pickle: set them again after loading.
     shift_dates : bool, default=False
         Show each date moved back by its patient's secret number of days, so that intervals survive. It needs
         a `key`, and ``patients`` in `transform`. A date that can't be read for certain is still hidden.
@@ -104,51 +110,30 @@ class Deidentifier(TextToText, auto_wrap_output_keys=None):  # type: ignore[call
 
     def fit(self, X: Any, y: Any = None, patients: Iterable | None = None) -> Self:
         """Learn the texts' own names and medical words. `patients` is accepted for a Pipeline's sake."""
-        texts = as_texts(X)
-        check_scalar(self.form_lines, "form_lines", (bool, np.bool_))
-        check_scalar(self.shift_dates, "shift_dates", (bool, np.bool_))
-        self._checked_key()
-        known_names(self._checked_names())
-
-        counts = Counts()
-        orders: Counter[str] = Counter()
-        for chunk_counts, chunk_orders in map_chunks(
-            _count, texts, n_jobs=self.n_jobs, progress=self.progress
-        ):
-            counts.add(chunk_counts)
-            orders.update(chunk_orders)
-        learnt = learn(counts, lexicon())
-
-        # These two are private, since the HTML repr prints public fitted attributes.
-        self._salt = salt_of(texts)
-        self._learnt = dict(sorted((digest(word, self._salt), kind) for word, kind in learnt.items()))
-        self.n_learnt_terms_ = list(learnt.values()).count(MEDICINE)
-        self.n_learnt_names_ = len(learnt) - self.n_learnt_terms_
-        self.date_order_ = settled_order(orders)
-        self.kinds_ = list(_KINDS)
-        if self.form_lines:
-            self.kinds_.extend(_FORM_KINDS)
+        self._fit(as_texts(X), keep_readings=False)
         return self
 
     def transform(self, X: Any, patients: Iterable | None = None) -> Any:
         """The texts with placeholders: a Series with the same index for pandas, or else a list.
 
+        The Series of `read_notes` gives a list, since the file names in its index often hold a name.
         `patients` gives each text's patient, in the same order. Only ``shift_dates=True`` uses it.
         """
         check_is_fitted(self)
         texts = as_texts(X)
-        key = self._checked_key()
-        shifts = self._shifts(patients, len(texts), key)
-        hidden = []
-        for text, spans, shift in zip(texts, self._spans(texts), shifts, strict=True):
-            shifted = shifted_dates(text, spans, shift, self.date_order_) if shift else {}
-            hidden.append(replace(text, spans, key, shifted))
-        return like_input(hidden, X)
+        shifts = self._shifts(patients, len(texts))
+        return _without_file_names(self._replaced(texts, self._spans(texts), shifts), X)
 
     def fit_transform(self, X: Any, y: Any = None, patients: Iterable | None = None) -> Any:
-        """Fit, and transform the same texts."""
-        texts = as_texts(X)  # once, since it may be an iterator
-        return like_input(self.fit(texts).transform(texts, patients), X)
+        """Fit, and transform the same texts. Only those on which the learnt words bear are read twice."""
+        texts = as_texts(X)
+        shifts = self._shifts(patients, len(texts))
+        standing = self._fit(texts, keep_readings=True)
+        again = iter(
+            self._spans([text for text, spans in zip(texts, standing, strict=True) if spans is None])
+        )
+        found = [next(again) if spans is None else spans for spans in standing]
+        return _without_file_names(self._replaced(texts, found, shifts), X)
 
     def find(self, X: Any) -> pd.DataFrame:
         """A row for each identifier: `note` (the text's position), `start`, `end` and `kind`.
@@ -171,20 +156,54 @@ class Deidentifier(TextToText, auto_wrap_output_keys=None):  # type: ignore[call
         return params
 
     def __getstate__(self) -> dict[str, Any]:
-        # The wrappers of `get_params` reach a clone's attributes, and a saved step should hold plain data.
-        return {name: reveal(value) for name, value in super().__getstate__().items()}
+        return super().__getstate__() | {name: leave_out(getattr(self, name)) for name in _SECRETS}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state | {name: bring_back(state[name]) for name in _SECRETS})
+
+    def _fit(self, texts: list[str], keep_readings: bool) -> list[list[Span] | None]:
+        """Learn from the texts. With `keep_readings`, give the spans of each that need not be read again."""
+        check_scalar(self.form_lines, "form_lines", (bool, np.bool_))
+        self._checked_key()
+        settings = Settings(self._checked_names(), self.form_lines)
+
+        survey = Survey()
+        work = partial(survey_texts, settings=settings, keep_readings=keep_readings)
+        for of_chunk in map_chunks(work, texts, n_jobs=self.n_jobs, progress=self.progress):
+            survey.add(of_chunk)
+        learnt = learn(survey.counts, lexicon())
+
+        # These two are private, since the HTML repr prints public fitted attributes.
+        self._salt = salt_of(texts)
+        self._learnt = dict(sorted((digest(word, self._salt), kind) for word, kind in learnt.items()))
+        self.n_learnt_terms_ = list(learnt.values()).count(MEDICINE)
+        self.n_learnt_names_ = len(learnt) - self.n_learnt_terms_
+        self.date_order_ = settled_order(survey.date_orders)
+        self.kinds_ = list(_KINDS)
+        if self.form_lines:
+            self.kinds_.extend(_FORM_KINDS)
+        return survey.spans_that_stand(learnt)
 
     def _spans(self, texts: list[str]) -> list[list[Span]]:
         """Each text's identifiers."""
-        names = self._checked_names()
-        work = partial(_find, names=names, learnt=self._learnt, salt=self._salt, is_form=self.form_lines)
+        settings = Settings(self._checked_names(), self.form_lines)
+        work = partial(find_spans, settings=settings, learnt=self._learnt, salt=self._salt)
         chunks = map_chunks(work, texts, n_jobs=self.n_jobs, progress=self.progress)
         return list(chain.from_iterable(chunks))
 
-    def _shifts(
-        self, patients: Iterable | None, n_texts: int, key: bytes | None
-    ) -> Sequence[datetime.timedelta | None]:
+    def _replaced(self, texts: list[str], found: list[list[Span]], shifts: Shifts) -> list[str]:
+        """The texts with a placeholder for each span that was found in them."""
+        key = self._checked_key()
+        hidden = []
+        for text, spans, shift in zip(texts, found, shifts, strict=True):
+            shifted = shifted_dates(text, spans, shift, self.date_order_) if shift else {}
+            hidden.append(replace(text, spans, key, shifted))
+        _warn_of_other_languages(found)
+        return hidden
+
+    def _shifts(self, patients: Iterable | None, n_texts: int) -> Shifts:
         """Each text's offset, or None if its dates are to be hidden."""
+        key = self._checked_key()
         if not self.shift_dates or key is None:
             return [None] * n_texts
         if isinstance(patients, _NOT_A_COLUMN) or not isinstance(patients, Iterable):
@@ -194,8 +213,18 @@ class Deidentifier(TextToText, auto_wrap_output_keys=None):  # type: ignore[call
             raise ValueError(f"patients has {len(ids):,} entries, but there are {n_texts:,} texts.")
         return [shift_of(patient, key) if patient else None for patient in ids]
 
+    def _secret(self, name: str) -> Any:
+        secret = reveal(getattr(self, name))
+        if isinstance(secret, Absent):
+            raise ValueError(
+                f"This Deidentifier was saved without its {name}, which is secret. "
+                f"Give it again with set_params({name}=...), or go without by set_params({name}=None)."
+            )
+        return secret
+
     def _checked_key(self) -> bytes | None:
-        key = reveal(self.key)
+        check_scalar(self.shift_dates, "shift_dates", (bool, np.bool_))
+        key = self._secret("key")
         if key is None and self.shift_dates:
             raise ValueError("shift_dates=True needs a secret key, from which each patient's offset comes.")
         if key is None:
@@ -208,7 +237,7 @@ class Deidentifier(TextToText, auto_wrap_output_keys=None):  # type: ignore[call
 
     def _checked_names(self) -> str:
         """The known names, one a line: a single text is cheap to send to a worker, and can key a cache."""
-        names = reveal(self.known_names)
+        names = self._secret("known_names")
         if names is None:
             return ""
         if isinstance(names, str | bytes | Mapping) or not isinstance(names, Collection):
@@ -229,28 +258,37 @@ def _patient_id(patient: Any) -> str:
     return str(patient).strip()
 
 
-def _count(texts: Sequence[str]) -> tuple[Counts, Counter[str]]:
-    """How one chunk of texts uses its words, and in which order it writes day and month."""
-    counts = Counts()
-    orders: Counter[str] = Counter()
-    for text in texts:
-        note = Note(text, lexicon())
-        counts.add_note(note, hide_all(note, learnt={}))
-        orders.update(count_orders(text, note.spans))
-    return counts, orders
+def _without_file_names(texts: list[str], X: Any) -> pd.Series | list[str]:
+    """The output. File names often hold a patient's, and any other index would align with no table."""
+    if isinstance(X, pd.Series | pd.DataFrame) and _FILE_INDEX in X.index.names:
+        return texts
+    return like_input(texts, X)
 
 
-def _find(
-    texts: Sequence[str], names: str, learnt: Mapping[str, str], salt: bytes, is_form: bool
-) -> list[list[Span]]:
-    """The identifiers in one chunk of texts."""
-    known = known_names(names)
-    corpus_words = CorpusWords(learnt, salt)
-    found = []
-    for text in texts:
-        note = Note(text, lexicon())
-        hide_all(note, corpus_words.in_note(note))
-        known.hide(note)
-        lines = form_lines(text) if is_form else []
-        found.append(merge(note.text, lines + note.spans))
-    return found
+def _warn_of_other_languages(found: list[list[Span]]) -> None:
+    foreign = [
+        position for position, spans in enumerate(found) if any(span.kind == FOREIGN for span in spans)
+    ]
+    if foreign:
+        warnings.warn(
+            f"Deidentifier reads only English and Georgian, and replaced other text with [{FOREIGN}] in "
+            f"{len(foreign):,} of {len(found):,} texts. The first is at position {foreign[0]}.",
+            DataWarning,
+            stacklevel=4,
+        )
+
+
+def _for_worker(step: Deidentifier) -> tuple:
+    """How a step goes to another process of this machine: with its secrets, unlike a pickle on disk."""
+    secrets = {name: reveal(getattr(step, name)) for name in _SECRETS}
+    return _in_worker, (step.__getstate__(), secrets)
+
+
+def _in_worker(state: dict[str, Any], secrets: dict[str, Any]) -> Deidentifier:
+    step = Deidentifier()
+    step.__setstate__(state)
+    return step.set_params(**secrets)
+
+
+ForkingPickler.register(Deidentifier, _for_worker)
+loky_reduction.register(Deidentifier, _for_worker)

@@ -1,6 +1,6 @@
 """The named evidence on whether a word is part of a person's or a place's name.
 
-The lexicon gives what the word itself says. This module adds its capitals and the words on either side.
+The lexicon gives what the word itself says. This module adds its capitals and the words next to it.
 """
 
 from skmedtx.text._deid._lexicon import (
@@ -17,6 +17,7 @@ from skmedtx.text._deid._lists import LISTS
 from skmedtx.text._deid._note import BREAKS, Note
 from skmedtx.text._deid._quantities import is_dose
 from skmedtx.text._deid._sources import Frequency
+from skmedtx.text._deid._surroundings import wider_context
 
 _LABELS_BEFORE = (
     BEFORE_NAMES | BEFORE_PLACES | {"agents", "locatives", "directions", "modifiers", "drug_cues", "measures"}
@@ -34,7 +35,14 @@ _SENTENCE_ENDS = BREAKS | {".", ":"}
 _SURE_CUES = frozenset({"titles", "relatives", "namings"})
 _BEFORE_TOWNS = BEFORE_PLACES | {"locatives"}
 _SET_OFF_BY = frozenset(',:-("=')  # as in "wife, Ann" and "wife (Ann)"
-_AFTER_FUNCTION_WORD = {"a": "after_article", "an": "after_article", "the": "after_article", "of": "after_of"}
+_GRAMMAR = {
+    **{word: word for word in LISTS["grammar"]},
+    **dict.fromkeys(("a", "an"), "a"),
+    **dict.fromkeys(("his", "her", "their", "my", "your"), "owner"),
+    **dict.fromkeys(("is", "was", "are", "were"), "be"),
+    **dict.fromkeys(BREAKS, "line_break"),
+    **{"w": "with", "/": "slash", ".": "dot", ",": "comma", ":": "colon", "(": "opening", ")": "closing"},
+}
 _LIST_MARKS = (",", "and", "or", "vs", "+")
 _LIKE_A_WORD = frozenset({"short_typo", "long_typo", "known_stem"})
 _LETTERED = ("vitamin", "vit", "hepatitis", "hep", "type", "group", "factor")  # a letter after one is a kind
@@ -43,8 +51,6 @@ _HEADINGS = ("s", "o", "a", "p")  # of a progress note
 _ARTICLES = frozenset({"the", "our"})
 _BEFORE_INITIAL = frozenset('.,("-^') | BREAKS  # the marks that may touch an initial
 _LONGEST_SYMBOL = 3  # letters, as in "Cr" and "Hgb"
-_FACILITY_REACH = 3  # words from the first of a name to a head such as "Hospital"
-_SIGNATURE_REACH = 5  # tokens from the end of the text
 
 
 def word_evidence(note: Note, i: int) -> list[str]:
@@ -59,7 +65,8 @@ def word_evidence(note: Note, i: int) -> list[str]:
         *_agreement(note, i, cues_before, cues_after),
         *_token_before(note, i),
         *_token_after(note, i),
-        *_wider_context(note, i),
+        *_grammar(note, i),
+        *wider_context(note, i),
     ]
 
 
@@ -69,7 +76,7 @@ def case_evidence(note: Note, i: int) -> str:
     if note.is_capitalised(i):
         if not word[-1].islower():
             return "odd_capitals"
-        if len(word) <= _LONGEST_SYMBOL and not note.entries[i].is_name:
+        if len(word) <= _LONGEST_SYMBOL and _could_be_symbol(note, i):
             return "capital_of_symbol"
         is_marked = note.is_marked(i) or _follows_initial(note, i)
         return "capital_in_sentence" if is_marked else "capital_opens_sentence"
@@ -80,6 +87,11 @@ def case_evidence(note: Note, i: int) -> str:
     if word.islower():
         return "lower_case_in_mixed_line"
     return "odd_capitals" if word.isascii() else "script_without_case"
+
+
+def _could_be_symbol(note: Note, i: int) -> bool:
+    entry = note.entries[i]
+    return not entry.is_name and (entry.usage is Usage.MEDICAL_WORD or note.is_number(i + 1))
 
 
 def is_initial(note: Note, i: int) -> bool:
@@ -103,6 +115,8 @@ def _cues_before(note: Note, i: int) -> Labels:
     if _follows_initial(note, i):
         i -= 2
     before = note.norms[i - 1]
+    if before in BREAKS and note.norms[i - 2] == ",":  # "Kind regards," and the name below it
+        return note.labels_before(i - 2) & {"namings"}
     if before == "." or before in BREAKS:
         k = note.skip_back(note.skip_back(i - 1, {"\n"}), {"."}) + 1
         labels = note.labels_before(k) & _SHORTENED
@@ -189,10 +203,22 @@ def _title_evidence(note: Note, i: int) -> list[str]:
     found = []
     if note.norms[title] in ("dr", "drs", "mrs"):  # unlike "mr" and "ms", these are seldom anything else
         found.append("after_plain_title")
-    if note.is_capitalised(title) and note.words[i][0].isupper():
+    if note.is_capitalised(title) and not note.words[i][0].islower():
         found.append("title_and_word_capitalised")
     if note.entries[i].is_name or is_initial(note, i):
         found.append("name_after_title")
+    return found
+
+
+def _grammar(note: Note, i: int) -> list[str]:
+    """The small words and marks on either side, each by name, and whether a verb may follow."""
+    found = []
+    if before := _GRAMMAR.get(note.norms[i - 1]):
+        found.append(f"follows_{before}")
+    if after := _GRAMMAR.get(note.norms[i + 1]):
+        found.append(f"precedes_{after}")
+    elif "form_of_another_word" in note.entries[i + 1].evidence and not note.norms[i + 1].endswith("ing"):
+        found.append("precedes_plural_or_verb" if note.norms[i + 1].endswith("s") else "precedes_past_tense")
     return found
 
 
@@ -204,8 +230,6 @@ def _token_before(note: Note, i: int) -> list[str]:
         return ["touches_number" if note.touches(i) else "after_number"]
     if before in ("/", "-", "'", "+") and note.touches(i) and note.touches(i - 1):
         return ["joined_to_last_token"]
-    if before in _AFTER_FUNCTION_WORD:
-        return [_AFTER_FUNCTION_WORD[before]]
     if before in _LIST_MARKS and note.entries[i - 2].usage is Usage.MEDICAL_WORD:
         if note.entries[i - 2].labels.isdisjoint(CUES):
             return ["listed_after_medical_word"]
@@ -236,10 +260,16 @@ def _token_after(note: Note, i: int) -> list[str]:
         return ["before_slash"]
     if is_initial(note, i + 1) and note.norms[i + 2] in (".", ","):
         return ["before_initial"]
+    if after == "," and _is_surname_first(note.entries[i], note.entries[i + 2]):
+        return ["before_comma_and_given_name"]
     j = i + 1 + (after == "-" and note.touches(i + 1))
     if not note.is_content_word(j):
         return []
     return [f"before_{sort}" for sort in _sorts_of_neighbour(note, j, i)]
+
+
+def _is_surname_first(first: Word, second: Word) -> bool:
+    return first.surname is Frequency.COMMON and second.given_name is Frequency.COMMON
 
 
 def _number_after(note: Note, j: int) -> str:
@@ -278,62 +308,3 @@ def _sort_of(entry: Word) -> str:
     if not entry.is_ordinary:
         return "name" if entry.is_name else "unlisted_word"
     return "medical_word" if entry.usage is Usage.MEDICAL_WORD else "ordinary_word"
-
-
-def _wider_context(note: Note, i: int) -> list[str]:
-    found = []
-    if head := _facility_ahead(note, i):
-        found.append(f"leads_to_{head}")
-    if _opens_listed_place(note, i):
-        found.append("opens_place_of_several_words")
-    if note.norms[i + 1] == "," and _precedes_state(note, i):
-        found.append("before_state")
-    if note.size - i <= _SIGNATURE_REACH and _opens_short_sentence(note, i):
-        found.append("signs_off")
-    return found
-
-
-def _opens_listed_place(note: Note, i: int) -> bool:
-    """Small towns have names such as "Left Hand", so one made of ordinary words needs a capital or a cue."""
-    end = max(note.phrase_end("town", i), note.phrase_end("state", i))
-    if end <= i + 1:
-        return False
-    if note.labels_from(i) & {"city", "state"} or note.is_marked(end - 1):
-        return True
-    return "place_cues" in note.labels_before(i) or not all(e.is_ordinary for e in note.entries[i:end])
-
-
-def _precedes_state(note: Note, i: int) -> bool:
-    """Many states' codes are medical too, as in "CAD, MI", so only a town or a capital may come first."""
-    labels = note.labels_from(i + 2)
-    is_town = "town" in note.entries[i].labels and not note.entries[i].is_ordinary
-    return "state" in labels or ("state_code" in labels and (is_town or note.is_marked(i)))
-
-
-def _facility_ahead(note: Note, i: int) -> str:
-    """The list that has a head such as "Hospital", if only words of a name stand before it."""
-    j = i
-    for _ in range(_FACILITY_REACH):
-        j = note.skip(note.past_possessive(j + 1), {"-"})
-        if not note.is_word(j):
-            break
-        labels = note.labels_from(j)
-        for head in ("facilities", "weak_facilities"):
-            if head in labels and note.is_capitalised(j) >= note.is_capitalised(i):
-                return head
-        if not _could_be_in_name(note, j):
-            break
-    return ""
-
-
-def _could_be_in_name(note: Note, j: int) -> bool:
-    entry = note.entries[j]
-    if not note.is_content_word(j):
-        return False
-    is_listed = entry.is_name or bool(entry.labels & {"place_words", "town", "generic"})
-    return is_listed or not entry.is_ordinary or note.is_capitalised(j)
-
-
-def _opens_short_sentence(note: Note, i: int) -> bool:
-    before = note.norms[i - 1]
-    return i > _SIGNATURE_REACH and (before in BREAKS or before in (".", "-"))

@@ -10,6 +10,7 @@ from skmedtx.text._deid._corpus import MEDICINE
 from skmedtx.text._deid._dates import hide_dates
 from skmedtx.text._deid._fields import hide_fields, hide_hl7_fields
 from skmedtx.text._deid._georgian import hide_georgian
+from skmedtx.text._deid._languages import FOREIGN
 from skmedtx.text._deid._mentions import hide_mentions, hide_repeats
 from skmedtx.text._deid._model import by_shipped_models
 from skmedtx.text._deid._month_day import hide_month_days
@@ -29,18 +30,24 @@ def hide_all(note: Note, learnt: Mapping[str, str]) -> list[Candidate]:
     hide_month_days(note, numbers, by_shipped_models)
     hide_by_label(note, numbers)
 
-    names = {norm: kind for norm, kind in learnt.items() if kind != MEDICINE}
-    for i in note.where(learnt.keys() - names.keys()):
-        if i not in note.kinds:
-            note.entries[i] = note.lexicon.as_medicine(note.norms[i])
+    note.medicine = {norm for norm, kind in learnt.items() if kind == MEDICINE}
     accepted = hide_words(note, by_shipped_models)
-    hide_mentions(note, names)
     hide_neighbours(note, hidden_words(note), by_shipped_models)
     hide_repeats(note)
+    _hide_trailing_numbers(note)
 
+    # Learnt names come last, so that a note in which they are all hidden already stays as it is.
+    if mentions := hide_mentions(note, {norm: kind for norm, kind in learnt.items() if kind != MEDICINE}):
+        hide_neighbours(note, mentions, by_shipped_models)
+        hide_repeats(note)
+        _hide_trailing_numbers(note)
+    return accepted
+
+
+def _hide_trailing_numbers(note: Note) -> None:
+    """Hide the numbers that only a hidden place or name before them gives away."""
     hide_postal_codes(note)
     hide_ages_after_names(note)
-    return accepted
 
 
 def hide_by_shape(note: Note) -> list[int]:
@@ -87,6 +94,6 @@ def _continues(text: str, last: Span, span: Span) -> bool:
 
 def _joint_kind(first: str, second: str) -> str:
     """The first span gives the kind, but a person's or a town's name can be part of an institution's."""
-    if first in WORD_KINDS and second == "INSTITUTION":
+    if second == FOREIGN or (first in WORD_KINDS and second == "INSTITUTION"):
         return second
     return first

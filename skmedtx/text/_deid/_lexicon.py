@@ -101,10 +101,6 @@ class Lexicon:
         self._spelling = Spelling([*words, *sources.medical], names)
         self.word = lru_cache(_CACHED_WORDS)(self._word)
 
-    def as_medicine(self, norm: str) -> Word:
-        """The word as it would be if the medical lists had it."""
-        return self._described(norm, Usage.MEDICAL_WORD)
-
     def _add(self, words: list[str], label: str) -> None:
         if len(words) == 1:
             self._labels[words[0]] = _with_label(self._labels.get(words[0], _NO_LABELS), label)
@@ -156,6 +152,8 @@ class Lexicon:
             is_ordinary = not (is_usual_name or (is_proper and is_obsolete))
         else:
             is_ordinary = usage is not Usage.IN_NO_DICTIONARY
+        if self._is_word(norm) and self.sources.lemmas[norm] != norm:  # "acorns", "fell"
+            spelling.append("form_of_another_word")
         if usage is Usage.MEDICAL_WORD or not (is_ordinary or is_proper):
             spelling += initials_evidence(norm)
         if not is_ordinary and not is_proper:

@@ -18,7 +18,8 @@ def fold(word: str) -> str:
     if word.isascii():
         return word.lower()
     plain = unicodedata.normalize("NFKD", word.casefold().translate(_UNACCENTED))
-    return "".join(char for char in plain if unicodedata.category(char) not in _ACCENTS_AND_FORMATTING)
+    marks = [char for char in set(plain) if unicodedata.category(char) in _ACCENTS_AND_FORMATTING]
+    return plain.translate(dict.fromkeys(map(ord, marks)))
 
 
 def words_of(name: str) -> list[str]:
@@ -37,4 +38,5 @@ def union(*labels: str) -> frozenset[str]:
     return frozenset().union(*(LISTS[label] for label in labels))
 
 
-LISTS = read_lists("cues") | read_lists("medicine") | read_lists("ward")
+WARD_LISTS = read_lists("ward")
+LISTS = read_lists("cues") | read_lists("medicine") | WARD_LISTS

@@ -37,6 +37,8 @@ def is_eponym(note: Note, i: int, cued: bool = False) -> bool:
 
 def is_drug_or_germ(note: Note, i: int) -> bool:
     """Whether a word that no list has stands as only a drug or a germ would."""
+    if note.norms[i] in note.medicine:
+        return True
     if note.entries[i].is_name or note.entries[i].is_ordinary:
         return False
     is_dosed = is_dose(note, i + 1) or note.norms[i + 1] == "®"
@@ -105,7 +107,7 @@ def _has_head(note: Note, j: int) -> bool:
 
 def _has_score(note: Note, i: int, j: int) -> bool:
     """Whether a score follows, as in "Braden 14", and not an age or a date."""
-    if note.norms[i - 1] in ("in", "from", "at") or j in note.kinds:
+    if note.norms[i - 1] in ("in", "from", "at", "to") or j in note.kinds:
         return False
     return bool(_SCORE.fullmatch(note.norms[j])) and note.norms[j + 1] not in _AFTER_AGE
 

@@ -15,13 +15,12 @@ _LONGEST_NAME = 12  # words that are matched as a phrase; those of a longer name
 _CACHED_REGISTERS = 4
 
 
-def hide_mentions(note: Note, kinds: Mapping[str, str]) -> None:
-    """Hide these words wherever they are a name. `kinds` gives each one's kind."""
-    if not kinds:
-        return
-    for i in positions(note.norms, kinds):
-        if i not in note.kinds and _is_mention(note, i):
-            note.hide(i, i + 1, kinds[note.norms[i]])
+def hide_mentions(note: Note, kinds: Mapping[str, str]) -> list[int]:
+    """Hide these words wherever they are a name, and give those tokens. `kinds` has each word's kind."""
+    mentions = [i for i in note.where(kinds.keys()) if i not in note.kinds and _is_mention(note, i)]
+    for i in mentions:
+        note.hide(i, i + 1, kinds[note.norms[i]])
+    return mentions
 
 
 def hide_repeats(note: Note) -> None:
@@ -53,7 +52,8 @@ def _is_mention(note: Note, i: int) -> bool:
         return note.is_marked(i)
     if entry.usage is Usage.EPONYM:
         return note.norms[i + 1] != "'" and not is_eponym(note, i, cued=True)
-    if entry.is_ordinary and note.words[i].islower() and not note.is_caseless(i):
+    is_word = entry.is_ordinary or (entry.usage is Usage.RARE_WORD and not note.is_terse)
+    if is_word and note.words[i].islower() and not note.is_caseless(i):
         return False
     return not is_eponym(note, i)
 

@@ -13,8 +13,12 @@ WEIGHTS = DATA / "weights.toml"
 
 # A missed identifier costs more than a hidden word, so a candidate is hidden well short of even odds.
 THRESHOLDS = {
-    "ordinary_word": 0.2,
-    "unusual_word": 0.15,
+    "ordinary_word_in_shorthand": 0.2,
+    "unusual_word_in_shorthand": 0.15,
+    "ordinary_word_in_prose": 0.2,
+    "unusual_word_in_prose": 0.15,
+    "ordinary_word_with_capital": 0.2,
+    "unusual_word_with_capital": 0.15,
     "name_neighbour": 0.2,
     "place_neighbour": 0.3,
     "month_day": 0.2,

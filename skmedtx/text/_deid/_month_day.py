@@ -11,7 +11,7 @@ from skmedtx.text._deid._dates import LAST_DAY, LAST_MONTH, follows_date_cue, is
 from skmedtx.text._deid._lists import LISTS
 from skmedtx.text._deid._model import Decide
 from skmedtx.text._deid._note import BREAKS, Note
-from skmedtx.text._deid._quantities import CLAUSE_ENDS, has_unit
+from skmedtx.text._deid._quantities import CLAUSE_ENDS, has_unit, is_measured
 
 _PAIR = re.compile(r"(\d\d?)([/-])(\d\d?)(?![\d%]|\.\d|/\d(?!\d?/)|'?s\b)", re.I)
 _PAIR_TOKENS = 3
@@ -29,10 +29,11 @@ _BEFORE_OXYGEN = ("/", ",", "and", "at", "@", "x", "&")
 _RANGE_LINKS = ("-", "to", "and", "&", ",", "through", "thru", "until")
 _TIME = re.compile(r"(?:[01]\d|2[0-3])[0-5]\d|am|pm|@")
 
-# A pair that its own label names is no date: "PSV 12/6", "10/5 40%", "pain 3/10".
+# A pair that its own label names is no date: "PSV 12/6", "10/5 40%", "D5 1/2", "pain 3/10".
 _VETOES = (
     frozenset({"settings_just_before", "could_be_settings"}),
     frozenset({"before_percentage", "usual_settings"}),
+    frozenset({"after_number", "usual_fraction"}),
     frozenset({"tests_just_before", "could_be_tests"}),
     frozenset({"scores_just_before", "could_be_scores"}),
 )
@@ -44,6 +45,7 @@ _USUAL_SUPPORTS = frozenset({5, 8, 10, 12, 14, 15, 16, 18, 20, 22, 25})
 _HIGHEST_PEEP = 15
 _MOST_PARTS = 4
 _ROUND = 5
+_NARROW_RANGE = 4
 
 
 class Pair(NamedTuple):
@@ -79,6 +81,8 @@ def propose_pairs(note: Note, numbers: list[int]) -> Iterator[Pair]:
         numbers_say = _number_evidence(pair)
         context = _evidence_before(note, i) + _evidence_after(note, i) + _topic(note, i, numbers_say)
         evidence = numbers_say + context + _agreement(pair, context)
+        if note.is_terse and "no_usual_meaning" not in evidence:  # a shift note is full of these
+            evidence.append("usual_in_shorthand")
         if _is_count(note, i, pair) or any(veto.issubset(evidence) for veto in _VETOES):
             last_score = Score(i, pair[3]) if "usual_score" in evidence else None
         elif not _repeats_scale(note, Score(i, pair[3]), last_score, evidence):
@@ -115,9 +119,17 @@ def _is_valid(note: Note, i: int, pair: re.Match[str]) -> bool:
         before = note.norms[i - 1]
         is_placed = follows_date_cue(note, i) or before in BREAKS or before in LISTS["events"]
         is_no_range = pair[1][0] == "0" or first > second
-        return (is_placed or is_no_range) and first <= LAST_MONTH and is_day_and_month(first, second)
+        is_possible = first <= LAST_MONTH and is_day_and_month(first, second)
+        return is_possible and (is_placed or is_no_range or _counts_nothing(note, i))
     is_month_and_year = 1 <= first <= LAST_MONTH and len(pair[3]) == 2
     return is_month_and_year or is_day_and_month(first, second)
+
+
+def _counts_nothing(note: Note, i: int) -> bool:
+    """Whether a pair stands in prose with no word before or after it that it could be a range of."""
+    if note.is_terse or note.touches(i) or note.is_content_word(i + _PAIR_TOKENS):
+        return False
+    return not is_measured(note, i)
 
 
 def _number_evidence(pair: re.Match[str]) -> list[str]:
@@ -125,6 +137,7 @@ def _number_evidence(pair: re.Match[str]) -> list[str]:
     is_year = second > LAST_DAY or second == 0
     facts = {
         "hyphen": pair[2] == "-",
+        "usual_range": pair[2] == "-" and first < second and _is_narrow_or_round(first, second),
         "leading_zero": "0" in (pair[1][0], pair[3][0]),
         "day_first": first > LAST_MONTH,
         "year": is_year,
@@ -139,6 +152,10 @@ def _number_evidence(pair: re.Match[str]) -> list[str]:
     if not facts["usual_fraction"] and not facts["usual_score"] and not facts["usual_settings"]:
         found.append("no_usual_meaning")
     return found
+
+
+def _is_narrow_or_round(low: int, high: int) -> bool:
+    return high - low <= _NARROW_RANGE or high in (2 * low, LAST_MONTH) or high % _ROUND == 0
 
 
 def _agreement(pair: re.Match[str], context: list[str]) -> list[str]:

@@ -35,14 +35,15 @@ _LINKS = {
     ("in",): "in",
     ("'", "s", "in"): "in",
     ("to",): "to",
-    ("-", "on", "-"): "hyphen",
-    ("-", "upon", "-"): "hyphen",
+    ("-", "on", "-"): "upon",
+    ("-", "upon", "-"): "upon",
 }
 _LINK_LENGTHS = sorted({len(link) for link in _LINKS}, reverse=True)
-_WITHIN_NAME = frozenset({"space", "hyphen", "apostrophe", "dot", "line_break"})
+_WITHIN_NAME = frozenset({"space", "hyphen", "upon", "apostrophe", "dot", "line_break"})
 _PLACES_ONLY = frozenset({"possessive", "of", "in", "to"})
 _PARTS_OF_PLACES = AFTER_PLACES | {"saints", "state_code", "particles"}
 _WORDS_OF_PLACES = _PARTS_OF_PLACES | {"place_words", "city", "state"}
+_ONE_LETTER_WORDS = frozenset("aiwxq")
 _UNCOMMON = (Usage.ORDINARY_WORD, Usage.RARE_WORD)
 
 
@@ -76,11 +77,20 @@ def _extend(note: Note, i: int, side: int, decide: Decide) -> None:
             return
         model = "name_neighbour" if neighbour.kind == "NAME" else "place_neighbour"
         evidence = _evidence(note, neighbour)
-        is_head = model == "place_neighbour" and "closes_with_facilities" in evidence  # "Hospital"
-        if not is_head and not decide(model, neighbour.token, evidence):
+        if not _is_sure(note, neighbour, evidence) and not decide(model, neighbour.token, evidence):
             return
         end = _hide(note, neighbour)
         i = neighbour.token if side == LEFT else end - 1
+
+
+def _is_sure(note: Note, neighbour: Neighbour, evidence: list[str]) -> bool:
+    """Whether it is written as the last word of "Askew Hospital", "Salem, OR" or "Stoke-on-Trent" is."""
+    is_place = neighbour.kind != "NAME"
+    if "closes_with_facilities" in evidence:
+        return is_place or note.is_capitalised(neighbour.token)
+    if "is_in_state_code_comma_on_right" in evidence:
+        return "capitals_in_mixed_line" in evidence and not note.is_terse
+    return neighbour.link == "upon"
 
 
 def _neighbour(note: Note, i: int, side: int) -> Neighbour | None:
@@ -92,13 +102,23 @@ def _neighbour(note: Note, i: int, side: int) -> Neighbour | None:
         link = _LINKS.get(tuple(note.norms[first + 1 : last]))
         if link is None or k < 0 or not note.is_word(k):
             continue
-        if link == "dot" and len(note.norms[first]) > _LONGEST_SHORT_FORM:
+        if link == "dot" and _ends_sentence(note, first):
             return None
         has_head = (note.labels_from(last) | note.labels_before(first + 1)) & AFTER_PLACES
         if link in _PLACES_ONLY and kind == "NAME" and not has_head:
             return None
         return Neighbour(k, i, side, link, kind)
     return None
+
+
+def _ends_sentence(note: Note, i: int) -> bool:
+    """Whether the dot after token `i` ends a sentence, unlike that of "J.", "St." or "Univ."."""
+    entry = note.entries[i]
+    if entry.usage is Usage.EVERYDAY_WORD or len(note.norms[i]) > _LONGEST_SHORT_FORM:
+        return True
+    if entry.usage is Usage.LETTER or entry.labels & _PARTS_OF_PLACES:
+        return False
+    return entry.is_name or note.kinds.get(i) == "NAME"
 
 
 def _is_vetoed(note: Note, neighbour: Neighbour) -> bool:
@@ -110,12 +130,24 @@ def _is_vetoed(note: Note, neighbour: Neighbour) -> bool:
     if entry.usage is Usage.FUNCTION_WORD:
         return not _could_be_proper(note, neighbour)
     if entry.usage is Usage.LETTER:
-        return not is_initial(note, k)
+        return not is_initial(note, k) or _is_one_letter_word(note, neighbour)
     if _is_plain_word(note, neighbour):
         return True
     if neighbour.link in _WITHIN_NAME:
         return is_eponym(note, k, cued=True)
     return _is_vetoed_in_list(note, neighbour)
+
+
+def _is_one_letter_word(note: Note, neighbour: Neighbour) -> bool:
+    """Whether a letter with no dot is "a", "I" or the "x" of "x 2", and so no initial."""
+    k = neighbour.token
+    if note.norms[k + 1] in (".", "'"):
+        return False
+    return neighbour.link not in ("space", "hyphen", "comma") or (
+        note.norms[k] in _ONE_LETTER_WORDS
+        and (note.is_word(k + 1) or note.is_number(k + 1))
+        and k + 1 not in note.kinds
+    )
 
 
 def _is_title_or_label(note: Note, k: int) -> bool:
@@ -132,7 +164,10 @@ def _is_plain_word(note: Note, neighbour: Neighbour) -> bool:
     """Whether it is an ordinary word with no capital, which no list has as a name or as part of a place's."""
     k = neighbour.token
     entry = note.entries[k]
-    if not entry.is_ordinary or entry.is_name or note.is_capitalised(k) or neighbour.link == "hyphen":
+    is_form = "form_of_another_word" in entry.evidence and entry.usage not in _UNCOMMON  # "fell"
+    is_mostly_a_word = is_form or (entry.usage is Usage.MEDICAL_WORD and entry.given_name < Frequency.COMMON)
+    is_name = entry.surname is Frequency.COMMON if is_mostly_a_word else entry.is_name
+    if not entry.is_ordinary or is_name or note.is_capitalised(k) or neighbour.link in ("hyphen", "upon"):
         return False
     if note.labels_from(k) & _WORDS_OF_PLACES:
         return False
@@ -163,6 +198,10 @@ def _evidence(note: Note, neighbour: Neighbour) -> list[str]:
     k, i, side, link, kind = neighbour
     place = f"{link}_on_{'left' if side == LEFT else 'right'}"
     found = [*word_evidence(note, k), place]
+    if note.is_terse:
+        found.append("in_shorthand")
+    elif note.is_marked(k) and link == "space":
+        found.append("capitals_run_on")
     if case_evidence(note, k) == "lower_case_in_mixed_line" and note.words[i][0].isupper():
         found.append("lacks_its_neighbours_capital")
     if side == RIGHT and link in ("space", "possessive", "dot", "line_break"):

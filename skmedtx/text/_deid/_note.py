@@ -4,11 +4,12 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Set
-from itertools import compress, count, pairwise
+from functools import cached_property
+from itertools import compress, count, pairwise, repeat
 from typing import NamedTuple
 
 from skmedtx.text._deid._lexicon import NOT_A_WORD, Labels, Lexicon, Phrases, Usage
-from skmedtx.text._deid._lists import fold
+from skmedtx.text._deid._lists import LISTS, fold
 from skmedtx.text._tokens import tokenize
 
 BREAKS = frozenset({"\n", "\n\n"})
@@ -19,6 +20,8 @@ _OPENERS = BREAKS | set('.!?:;•*->"|')  # a capital after one of these may onl
 _STARTS_WITH_DIGIT = re.compile(r"\d")
 _PHRASE_MARKS = frozenset("-'/.")  # which may stand between the words of a phrase
 _LONGEST_SHORT_FORM = 3  # letters, as in "St." and "Med."
+_TERSENESS = dict.fromkeys([*LISTS["shorthand"], "w", "x", "q"], 1) | dict.fromkeys(LISTS["prose"], -1)
+_SHORTHAND_OF_ANY_TEXT = 1  # words
 _MARGIN = 16  # line breaks after the last token, so that finders may look past either end
 
 # One character for one, so that offsets hold.
@@ -79,6 +82,7 @@ class Note:
 
         self.spans: list[Span] = []
         self.kinds: dict[int, str] = {}  # of each hidden token
+        self.medicine: Set[str] = frozenset()  # the words that a fitted corpus showed to be medicine
 
         self.phrases = list(self.matches(lexicon.phrases, self._possible_phrase_starts()))
         self._phrases_by_start: dict[int, list[Phrase]] = defaultdict(list)
@@ -88,6 +92,11 @@ class Note:
             self._phrase_labels_by_end[phrase.end] |= phrase.labels
         self._breaks = positions(self.norms, BREAKS)
         self._line_cases: dict[int, str] = {}
+
+    @cached_property
+    def is_terse(self) -> bool:
+        """Whether it is written as a shift note is, with more shorthand than the small words of prose."""
+        return sum(map(_TERSENESS.get, self.norms, repeat(0))) > _SHORTHAND_OF_ANY_TEXT
 
     # Lists and phrases
 
@@ -113,7 +122,7 @@ class Note:
 
     def where(self, words: Set[str]) -> list[int]:
         """The tokens that are one of these words."""
-        present = self._norm_set & words
+        present = self._norm_set.intersection(words)
         if not present:
             return []
         return positions(self.norms, present)

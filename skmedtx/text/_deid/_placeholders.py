@@ -15,7 +15,7 @@ from skmedtx.text._georgian import is_georgian
 _ALPHABET, _LENGTH = "BCDFGHJKLMNPQRSTVWXZ", 14
 _LINKED = ("NAME", "PLACE", "INSTITUTION", "DATE", "PHONE", "EMAIL", "URL", "ID")
 PLACEHOLDER = re.compile(
-    rf"\[(?:{'|'.join(_LINKED)}|AGE|HEADER|SIGNATURE)(?:_[{_ALPHABET}]{{{_LENGTH}}})?\]"
+    rf"\[(?:{'|'.join(_LINKED)}|AGE|FOREIGN|HEADER|SIGNATURE)(?:_[{_ALPHABET}]{{{_LENGTH}}})?\]"
     r"|\[DATE \d\d? [A-Z][a-z]{2}(?: \d{4}| '\d\d)?\]"
 )
 _YEAR_DIGITS = 4

@@ -1,7 +1,16 @@
-"""A parameter that must not be printed."""
+"""Parameters that must be neither printed nor saved."""
 
+import hashlib
+from collections.abc import Collection
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
+
+_FINGERPRINT_BYTES = 16
+
+# The secrets that this process has left out of a pickle, by fingerprint. A copy that comes back to it, from a
+# worker or from a Pipeline's cache, finds its own here.
+_LEFT_OUT: dict[str, Any] = {}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -16,6 +25,49 @@ class Secret:
     def __eq__(self, other: object) -> Any:
         return self.value == reveal(other)
 
+    def __deepcopy__(self, memo: dict) -> "Secret":
+        return Secret(deepcopy(self.value, memo))
+
+    def __reduce__(self) -> tuple:
+        return _secret_of, (leave_out(self),)
+
+
+@dataclass(frozen=True)
+class Absent:
+    """Stands for a secret that was left out when the step was saved, and that this process has never had."""
+
+    fingerprint: str
+
 
 def reveal(value: Any) -> Any:
     return value.value if isinstance(value, Secret) else value
+
+
+def leave_out(value: Any) -> str | None:
+    """The fingerprint that a pickle holds in place of a secret."""
+    secret = reveal(value)
+    if secret is None:
+        return None
+    if isinstance(secret, Absent):
+        return secret.fingerprint
+    fingerprint = hashlib.blake2b(_content(secret), digest_size=_FINGERPRINT_BYTES).hexdigest()
+    _LEFT_OUT[fingerprint] = deepcopy(secret)  # which the caller's later changes don't reach
+    return fingerprint
+
+
+def bring_back(fingerprint: str | None) -> Any:
+    """The secret that `leave_out` was given, if that was in this process."""
+    if fingerprint is None:
+        return None
+    return deepcopy(_LEFT_OUT.get(fingerprint, Absent(fingerprint)))
+
+
+def _secret_of(fingerprint: str | None) -> Secret:
+    return Secret(bring_back(fingerprint))
+
+
+def _content(secret: Any) -> bytes:
+    """Bytes that are the same for equal secrets, in every process."""
+    if isinstance(secret, Collection) and not isinstance(secret, str | bytes):
+        secret = sorted(map(str, secret))
+    return ascii(secret).encode()

@@ -5,10 +5,12 @@ import pkgutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import product
 from pathlib import Path
+from string import digits
 
 from skmedtx.clinical._vocabulary import vocabulary
-from skmedtx.text._deid._lists import LISTS, fold, union, words_of
+from skmedtx.text._deid._lists import LISTS, WARD_LISTS, fold, union, words_of
 
 # Ranks in the United States census of 1990: the last that is common, and the last that is not rare.
 _GIVEN_NAME_RANKS = (600, 5_000)
@@ -51,7 +53,6 @@ def dictionary(language: str) -> Mapping[str, str]:
 
 def load_sources() -> Sources:
     """Read every list, which takes a second or so."""
-    import zipcodes
     from faker.providers.address.en_US import Provider as Addresses
     from spellchecker import SpellChecker
 
@@ -60,9 +61,7 @@ def load_sources() -> Sources:
     given_names |= dict.fromkeys(LISTS["nicknames"], Frequency.COMMON)
     surnames = _names("last_", ("last",), _SURNAME_RANKS)
     common = {name for names in (given_names, surnames) for name in names if names[name] is Frequency.COMMON}
-    medical = union(
-        "drugs", "terms", "harmless", "units", "shorthand", "ward_drugs", "supplies", "ward_words"
-    )
+    medical = union("drugs", "terms", "harmless", "units", *WARD_LISTS)
     cities = _cities()
     countries = (name.partition(" (")[0].removesuffix(" of America") for name in Addresses.countries)
     return Sources(
@@ -71,7 +70,7 @@ def load_sources() -> Sources:
         medical=medical | (_concept_words(lemmas) - common - union("eponyms", "shared_eponyms")),
         given_names=given_names,
         surnames=surnames,
-        towns=cities | _folded({area["city"] for area in zipcodes.list_all()}),
+        towns=cities | _towns(),
         cities=cities,
         states=_folded(Addresses.states),
         state_codes=_folded([*Addresses.states_abbr, "DC"]),
@@ -82,6 +81,14 @@ def load_sources() -> Sources:
 def _folded(places: Iterable[str]) -> frozenset[str]:
     """Places as the project's lists write phrases, with underscores between their words."""
     return frozenset("_".join(words_of(place)) for place in places) - {""}
+
+
+def _towns() -> frozenset[str]:
+    import zipcodes
+
+    # A few areas at a time, since `list_all` takes twice as long and keeps 120 MB for good.
+    prefixes = map("".join, product(digits, repeat=2))
+    return _folded({area["city"] for prefix in prefixes for area in zipcodes.similar_to(prefix)})
 
 
 def _cities() -> frozenset[str]:
@@ -125,7 +132,7 @@ def _faker_names(locales: Iterable[str], prefix: str) -> set[str]:
         for attribute, values in vars(provider).items():
             if attribute.startswith(prefix) and isinstance(values, tuple | list | dict):
                 names.update(name for name in values if isinstance(name, str))
-    return {word for name in names for word in words_of(name) if len(word) > 1}
+    return {word for word in words_of(" ".join(names)) if len(word) > 1}
 
 
 def _concept_words(lemmas: Mapping[str, str]) -> set[str]:

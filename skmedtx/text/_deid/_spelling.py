@@ -2,6 +2,7 @@
 
 import re
 import string
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from itertools import repeat
@@ -51,6 +52,7 @@ class Spelling:
         self._by_start_and_length: dict[tuple[str, int], list[str]] = defaultdict(list)
         for word in self._words:
             self._by_start_and_length[word[0], len(word)].append(word)
+        self._in_order = sorted(self._words)
         self._log_odds = _log_odds(words, names, _RUN_LENGTHS[0]) | _log_odds(words, names, _RUN_LENGTHS[1])
 
     def evidence(self, word: str, is_listed: bool) -> list[str]:
@@ -78,7 +80,14 @@ class Spelling:
             found.append("known_stem")
         elif self._is_typo(word):
             found.append("long_typo" if len(word) >= _SHORTEST_SURE_TYPO else "short_typo")
+        if self._is_clipped(word):
+            found.append("clipped_word")
         return found
+
+    def _is_clipped(self, word: str) -> bool:
+        """Whether it is the start of a longer word, as "milri" is."""
+        at = bisect_left(self._in_order, word)
+        return at < len(self._in_order) and self._in_order[at].startswith(word)
 
     def _has_known_stem(self, word: str) -> bool:
         stems = [word.removesuffix(ending) for ending in _ENDINGS]

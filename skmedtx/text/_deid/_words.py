@@ -35,14 +35,19 @@ _OVERRULE_MEDICINE = _OF_A_PERSON | {"after_care_cues", "after_staff", "before_p
 _SUGGEST_A_NAME = _OVERRULE_MEDICINE | {
     *("after_weak_titles", "after_name_cues", "before_relatives", "before_staff", "capital_in_sentence"),
     *("before_other_half_of_name", "before_phone", "before_initial", "possessive", "signs_off"),
-    "given_name_as_subject",
+    *("given_name_as_subject", "before_comma_and_given_name"),
 }
 _SUGGEST_A_PLACE = frozenset(
     {"after_care_cues", "after_place_cues", "opens_place_of_several_words", "leads_to_facilities"}
     | {"after_saints", "before_another_place_word", "before_streets", "before_areas", "before_state"}
-    | {"before_weak_facilities", "in_state"}
+    | {"in_state", "in_proper_phrase"}
 )
-_TOGETHER_A_PLACE = (frozenset({"city_and_word", "town_with_cue"}), frozenset({"in_place_words", "after_at"}))
+_TOGETHER_A_PLACE = (
+    frozenset({"city_and_word", "town_with_cue"}),
+    frozenset({"in_place_words", "after_at"}),
+    frozenset({"in_place_words", "before_weak_facilities"}),  # "Orchard Care", unlike "mouth care"
+    frozenset({"common_surname_and_word", "before_weak_facilities"}),
+)
 
 
 class Candidate(NamedTuple):
@@ -56,7 +61,8 @@ def hide_words(note: Note, decide: Decide) -> list[Candidate]:
     """Hide the candidates that the model accepts and no check vetoes, and return them."""
     accepted = []
     for candidate in propose(note):
-        if decide(model_for(note, candidate.token), *candidate) and not is_vetoed(note, candidate):
+        is_likely = _is_titled(candidate) or decide(model_for(note, candidate.token), *candidate)
+        if is_likely and not is_vetoed(note, candidate):
             accepted.append(candidate)
     for i, evidence in accepted:
         if i not in note.kinds:
@@ -64,16 +70,27 @@ def hide_words(note: Note, decide: Decide) -> list[Candidate]:
     return accepted
 
 
+def _is_titled(candidate: Candidate) -> bool:
+    """Whether it is written as in "Dr. Do", where even a word such as that is a name."""
+    evidence = candidate.evidence
+    return "title_and_word_capitalised" in evidence and (
+        "after_titles" in evidence or "in_no_dictionary" in evidence
+    )
+
+
 def model_for(note: Note, i: int) -> str:
-    """The same context says much less of an ordinary word, so such words have weights of their own."""
-    return "ordinary_word" if note.entries[i].is_ordinary else "unusual_word"
+    """The same context says less of an ordinary word, and a capital or an odd word less in a shift note."""
+    word = "ordinary_word" if note.entries[i].is_ordinary else "unusual_word"
+    if note.is_terse:
+        return f"{word}_in_shorthand"
+    return f"{word}_with_capital" if note.is_marked(i) else f"{word}_in_prose"
 
 
 def propose(note: Note) -> Iterator[Candidate]:
     """Each word that a list, a capital or a cue gives any reason to look at, with its evidence."""
     listed = note.where({norm for norm, entry in note.vocabulary.items() if entry.is_candidate})
     tokens = {i for i in listed if not _is_plainly_a_word(note, i)}
-    tokens.update(i for i in compress(count(), map(str.istitle, note.words)) if note.is_marked(i))
+    tokens.update(i for i in compress(count(), map(str.istitle, note.words)) if _has_telling_capital(note, i))
     tokens.update(phrase.start for phrase in note.phrases if phrase.labels & {"town", "state"})
     cue_words = note.where(
         {norm for norm, entry in note.vocabulary.items() if not CUES.isdisjoint(entry.labels)}
@@ -116,15 +133,30 @@ def _keeps_its_meaning(note: Note, candidate: Candidate) -> bool:
     if not entry.is_ordinary or not _SUGGEST_A_PLACE.isdisjoint(evidence):
         return False
     if entry.usage is Usage.MEDICAL_WORD:
-        return not entry.is_name or _SUGGEST_A_NAME.isdisjoint(evidence)
+        describes_next = "before_medical_word" in evidence and not note.is_marked(i)  # "white sputum"
+        return not entry.is_name or (_OVERRULE_MEDICINE if describes_next else _SUGGEST_A_NAME).isdisjoint(
+            evidence
+        )
     if entry.given_name is Frequency.COMMON or any(pair.issubset(evidence) for pair in _TOGETHER_A_PLACE):
         return False
     return _SUGGEST_A_NAME.isdisjoint(evidence)
 
 
 def _is_plainly_a_word(note: Note, i: int) -> bool:
-    """Whether it is an ordinary word in lower case on a line with capitals. Only a cue proposes one."""
-    return note.entries[i].is_ordinary and note.words[i].islower() and not note.is_caseless(i)
+    """Whether it is in lower case on a line with capitals, and ordinary or, in prose, in no list of names.
+
+    Only a cue proposes such a word.
+    """
+    entry = note.entries[i]
+    is_word = entry.is_ordinary or not (note.is_terse or entry.is_name)
+    return is_word and note.words[i].islower() and not note.is_caseless(i)
+
+
+def _has_telling_capital(note: Note, i: int) -> bool:
+    """Whether it has a capital within a sentence. A drug's says nothing, unless the next word has one too."""
+    entry = note.entries[i]
+    is_term = entry.usage is Usage.MEDICAL_WORD and not entry.is_name
+    return note.is_marked(i) and (not is_term or note.is_capitalised(i + 1) or note.is_capitalised(i - 1))
 
 
 def _is_worth_weighing(note: Note, i: int, cue: Phrase) -> bool:
@@ -158,7 +190,7 @@ def _could_be_name(note: Note, i: int) -> bool:
         return bool(cues & {"titles", "weak_titles"}) and is_initial(note, i)
     if entry.usage is Usage.FUNCTION_WORD:  # "Will" and "May"
         return entry.is_name
-    return entry.usage is not Usage.NOT_A_WORD
+    return entry.usage is not Usage.NOT_A_WORD and "titles" not in entry.labels
 
 
 def _kind(note: Note, i: int, evidence: set[str]) -> str:
