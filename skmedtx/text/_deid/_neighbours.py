@@ -169,7 +169,9 @@ def _is_plain_word(note: Note, neighbour: Neighbour) -> bool:
     is_name = entry.surname is Frequency.COMMON if is_mostly_a_word else entry.is_name
     if not entry.is_ordinary or is_name or note.is_capitalised(k) or neighbour.link in ("hyphen", "upon"):
         return False
-    if note.labels_from(k) & _WORDS_OF_PLACES:
+    of_places = note.labels_from(k) & _WORDS_OF_PLACES
+    follows_person = neighbour.kind == "NAME" and neighbour.link == "space"
+    if of_places and not (follows_person and "state_code" in of_places):  # "Dr Hill ok with it"
         return False
     could_be_rare_surname = neighbour.link == "space" and entry.usage in _UNCOMMON
     return not could_be_rare_surname or "inflected" in entry.evidence

@@ -5,7 +5,7 @@ import string
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from itertools import repeat
+from itertools import product, repeat
 
 import numpy as np
 from rapidfuzz import process
@@ -49,9 +49,10 @@ class Spelling:
 
     def __init__(self, words: Collection[str], names: Collection[str]) -> None:
         self._words = frozenset(words)
-        self._by_start_and_length: dict[tuple[str, int], list[str]] = defaultdict(list)
+        self._by_outline: dict[tuple[str, int], list[str]] = defaultdict(list)
         for word in self._words:
-            self._by_start_and_length[word[0], len(word)].append(word)
+            for outline in _outlines(word):
+                self._by_outline[outline, len(word)].append(word)
         self._in_order = sorted(self._words)
         self._log_odds = _log_odds(words, names, _RUN_LENGTHS[0]) | _log_odds(words, names, _RUN_LENGTHS[1])
 
@@ -96,17 +97,21 @@ class Spelling:
 
     def _is_typo(self, word: str) -> bool:
         """Whether it is one edit from a word with the same first letter, which is seldom mistyped."""
-        for length in (len(word) + 1, len(word), len(word) - 1):
-            choices = self._by_start_and_length.get((word[0], length), ())
-            if process.extractOne(word, choices, scorer=OSA.distance, score_cutoff=1):
-                return True
-        return False
+        choices: list[str] = []
+        for key in product(_outlines(word), (len(word) - 1, len(word), len(word) + 1)):
+            choices += self._by_outline.get(key, ())
+        return process.extractOne(word, choices, scorer=OSA.distance, score_cutoff=1) is not None
 
     def _wordiness(self, word: str) -> float:
         """The log odds of a word against a name, by naive Bayes on its runs of letters."""
         padded = f" {word} "
         runs = [padded[at : at + length] for length in _RUN_LENGTHS for at in range(len(padded) - length + 1)]
         return sum(map(self._log_odds.get, runs, repeat(0.0)))
+
+
+def _outlines(word: str) -> tuple[str, str]:
+    """Its first two letters, and its first and last. One edit to a word of four or more keeps either."""
+    return word[:2], f"{word[0]}-{word[-1]}"
 
 
 def _runs(words: Iterable[str], length: int) -> np.ndarray:
