@@ -33,7 +33,10 @@ def candidate_pairs(records: Records) -> tuple[np.ndarray, np.ndarray]:
     for key in _choose_keys(recorded, entropy, records.sizes, rng):
         has_key = recorded[:, key].all(axis=1)
         rows = np.flatnonzero(has_key[records.sources])
-        rows, blocks = _sort_by_hash(rows, hashes[:, key].sum(axis=1)[rows], n_rows)
+        key_hashes = np.zeros(n_rows, np.uint64)
+        for field in key:
+            key_hashes += hashes[:, field]
+        rows, blocks = _sort_by_hash(rows, key_hashes[rows], n_rows)
         for lag in range(1, _WINDOW + 1):
             places = np.flatnonzero(blocks[:-lag] == blocks[lag:])
             left, right = rows[places], rows[places + lag]

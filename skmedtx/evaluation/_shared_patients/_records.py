@@ -94,9 +94,7 @@ def describe_records(values: np.ndarray, sources: np.ndarray) -> Records:
             surprise[rows, field] = np.log(counts.sum() / counts)[codes]
             rounding[source, field] = _smallest_step(distinct)
             n_distinct[source, field] = len(distinct)
-    return Records(
-        np.ascontiguousarray(values), sources, sizes, np.ascontiguousarray(surprise), rounding, n_distinct
-    )
+    return Records(values, sources, sizes, surprise, rounding, n_distinct)
 
 
 def _smallest_step(distinct: np.ndarray) -> float:
