@@ -182,7 +182,7 @@ def test_a_code_among_words(cells, missing):
 @pytest.mark.parametrize(
     ("own", "code", "other", "n_needed"),
     [
-        ([*range(-20, 20)] * 2 + [-1] * 8, -1, list(range(50, 130)), 2),
+        ([*range(-20, 20)] * 2 + [-1] * 5, -1, list(range(50, 130)), 2),
         (list(range(10, 95)) * 2, 99, [1, 2, 3] * 20, 2),
         ([1, 2, 3, 4, 5, 6] * 10, 9, [1, 2] * 20, 2),
         (list(range(40, 80)) * 2, 0, list(range(100, 150)), 2),
