@@ -47,20 +47,27 @@ def find_ids(X: Any, harmonised: pd.DataFrame | None = None) -> Ids:
     labelled = patient_columns(frame, sources)
     found: dict[str, str] = {}
     across = None
-    for table in () if TableRecord.of(X).matched else (frame, harmonised):
-        if table is None or not (traits := Traits.of(table)).labels:
-            continue
-        unsettled = {
-            name: rows for name, rows in sources.items() if name not in labelled and name not in found
-        }
+    for traits in _traits_to_go_by(frame, harmonised):
+        settled = labelled | found
+        unsettled = {name: rows for name, rows in sources.items() if name not in settled}
         found |= find_unlabelled_ids(frame, traits, unsettled)
         labels = patient_columns(frame, sources, repeating=False) | labelled | found
-        if across is None and (across := patients_across_sources(frame, traits, sources, labels)) is not None:
-            found |= {source: label for source, label in labels.items() if source not in labelled}
+        across = patients_across_sources(frame, traits, sources, labels)
+        if across is not None:
+            found = {source: label for source, label in labels.items() if source not in labelled}
+            break
 
     within = patients_by_ids(frame, sources, labelled | found) if labelled or found else None
     noted = None if labelled else noted_patients(X)
     return Ids(if_any_repeat(_joined(noted, within, across)), labelled, found)
+
+
+def _traits_to_go_by(frame: pd.DataFrame, harmonised: pd.DataFrame | None) -> list[Traits]:
+    """Those of each table that has any. A table that is matched already has no id left to find."""
+    if TableRecord.of(frame).matched:
+        return []
+    traits = [Traits.of(table) for table in (frame, harmonised) if table is not None]
+    return [each for each in traits if each.labels]
 
 
 def _joined(*groupings: np.ndarray | None) -> np.ndarray | None:
