@@ -193,6 +193,7 @@ def own_labels(n_sources=30, n_rows=60):
 def test_trees_from_a_sparse_matrix_give_lightgbms_values_on_the_table():
     columns, events = own_labels()
     events[:60] = True  # so that whether a value is missing matters too
+    columns[1] = np.where(events & (RNG(1).rand(len(events)) < 0.5), 1, np.nan)  # ticked, or left blank
     matrix = to_matrix(Table(columns))
     assert matrix.cells.nnz == np.isfinite(columns).sum()
     settings = {"objective": "binary", "zero_as_missing": True, "min_data_in_leaf": 5, "verbose": -1}

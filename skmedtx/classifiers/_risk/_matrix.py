@@ -34,7 +34,9 @@ class Matrix:
             return trees
         below_all = trees.threshold < 1  # a split of the missing values from the rest
         thresholds = trees.threshold - 1 + self.lowest[trees.column]
-        return replace(trees, threshold=np.where(below_all, -np.inf, thresholds))
+        # In a column with one value, such as a ticked box, LightGBM doesn't mark the zeros as missing.
+        missing_left = np.where(below_all, 1.0, trees.missing_left)
+        return replace(trees, threshold=np.where(below_all, -np.inf, thresholds), missing_left=missing_left)
 
 
 def to_matrix(table: Table) -> Matrix:
