@@ -48,3 +48,10 @@ def test_each_source_of_a_batch_is_read_its_own_way(model):
     model.fit_source(X[is_new]).fit_source(X[~is_new])
     np.testing.assert_allclose(model.predict_proba(X)[~is_new], before)
     np.testing.assert_allclose(model.predict_proba(X)[is_new], model.predict_proba(X[is_new]))
+
+
+def test_a_few_more_rows_without_the_test_do_not_make_it_unrecorded(model):
+    X, _ = patients(1, ["new"])
+    before = model.fit_source(X).predict_proba(X)
+    model.fit_source(X[X["lactate"].isna()][:20])
+    np.testing.assert_allclose(model.predict_proba(X), before)

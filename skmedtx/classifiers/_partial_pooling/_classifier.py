@@ -206,10 +206,12 @@ class PartialPoolingClassifier(ClassifierMixin, PooledModelMixin, BaseEstimator)
         terms = self._terms(frame)
         fit_source(self.estimator_, self._pooled_inputs(frame))
         groups = patient_groups(X)
-        was_in_fit = source in self._n_values and source not in self._unrecorded
-        self._n_values.update(count_values(frame))
-        if not was_in_fit:
-            self._unrecorded[source] = [name for name, count in self._n_values[source].items() if not count]
+        n_values = count_values(frame)[source]
+        if source not in self._n_values:
+            self._unrecorded[source] = list(n_values)
+        if source in self._unrecorded:  # a field that any earlier rows had is recorded
+            self._unrecorded[source] = [name for name in self._unrecorded[source] if not n_values.get(name)]
+        self._n_values[source] = n_values
         self._n_patients.update(count_patients(rows, groups))
         if labels is None:
             return self
