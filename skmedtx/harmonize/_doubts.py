@@ -42,6 +42,7 @@ def doubt_error(
     `override` is a value for the step's `parameter`, and `earlier` the one that the call already had, which
     the new one keeps. `adding` says that the call was `add_source`.
     """
+    has_suggestion = bool(override)
     earlier = earlier or {}
     if adding:  # that call has only the new source's
         earlier = {source: earlier.get(source, {}) for source in override}
@@ -51,10 +52,11 @@ def doubt_error(
     if len(doubts) > MOST_LISTED:
         lines.append("  ...")
     call = f"{step}({parameter}={override!r})"
-    if adding:
+    if adding and has_suggestion:
         source, own = next(iter(override.items()))
         call = f"add_source(model, {source!r}, table, {parameter}={own!r})"
-    lines.append(f"Check the source's codebook, and state it: {call}")
+    if has_suggestion:
+        lines.append(f"Check the source's codebook, and state it: {call}")
     lines.append(f'Or leave such values empty: {step}(on_ambiguous="missing")')
     return AmbiguousDataError("\n".join(lines), {parameter: override})
 

@@ -144,11 +144,22 @@ def test_one_patients_many_readings_are_no_cohort():
 @pytest.mark.parametrize("form", [columns, items])
 def test_a_unit_that_changes_part_way_through_training_is_a_doubt(form):
     early, late = cohort()[NAMES], cohort(100, seed=1, haemoglobin=TO_MMOL)[NAMES]
-    with pytest.raises(mt.AmbiguousDataError, match="haemoglobin"):
-        mt.make_harmonizer(["age", "sodium", "haemoglobin"]).fit(
-            form(pd.concat([early, late], ignore_index=True))
-        )
+    steps = mt.make_harmonizer(["age", "sodium", "haemoglobin"])
     older = pd.concat([early, late.assign(age=late["age"] + 20)], ignore_index=True)
-    assert (
-        mt.make_harmonizer(["age", "sodium", "haemoglobin"]).fit_transform(form(older)).notna().all(axis=None)
-    )
+    assert steps.fit_transform(form(older)).notna().all(axis=None)
+
+    X = form(pd.concat([early, late], ignore_index=True))
+    with pytest.raises(mt.AmbiguousDataError, match=r"haemoglobin.*two sources"):
+        mt.add_source(steps, "b", X.drop(columns="source"))
+    with pytest.raises(mt.AmbiguousDataError, match=r"haemoglobin.*two sources") as error:
+        steps.fit(X)
+    assert error.value.override == {"units": {}}  # any one unit would be wrong
+    assert "units=" not in str(error.value)
+
+
+@pytest.mark.parametrize("form", [columns, items])
+def test_two_units_are_never_kept_in_one_column(form):
+    early, late = cohort()[NAMES], cohort(100, seed=1, haemoglobin=TO_MMOL)[NAMES]
+    with pytest.warns(mt.DoubtWarning, match=r"left empty .*haemoglobin"):
+        output = mt.make_harmonizer().fit_transform(form(pd.concat([early, late], ignore_index=True)))
+    assert output.filter(regex="^haemoglobin(?!.*count)").isna().all(axis=None)

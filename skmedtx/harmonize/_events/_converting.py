@@ -4,6 +4,7 @@ import warnings
 from collections import ChainMap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 from typing import Any, Self
 
 import numpy as np
@@ -25,13 +26,7 @@ from skmedtx.harmonize._units._bases import Bases, Use
 from skmedtx.harmonize._units._drift import FEWEST_IN_A_BATCH, check_batch
 from skmedtx.harmonize._units._given import read_units
 from skmedtx.harmonize._units._plan import SourceFacts
-from skmedtx.harmonize._units._records import (
-    AS_IT_IS,
-    PlainUnit,
-    Plan,
-    SourceCensus,
-    from_plain,
-)
+from skmedtx.harmonize._units._records import AS_IT_IS, PART_WAY, PlainUnit, Plan, SourceCensus, from_plain
 
 Units = dict[str, dict[str, PlainUnit]]  # by source, and then by an item's key
 
@@ -137,13 +132,14 @@ class ItemUnits:
         ]
         if doubts and policy == "raise":
             raise _error({each: rows[each] for each in doubts}, self.given, adding)
-        kept_apart = self.kept_apart
+        kept, kept_apart = [], self.kept_apart
         if policy == "keep":
-            kept_apart = _own_fields(doubts)
-            for each in doubts:
-                rows[each]["reason"] = rows[each]["reason"].replace("left empty", "kept apart")
-        places = [f"{each.key!r} in source {each.source!r}" for each in doubts]
-        warn_of_doubts(_STEP, {"kept apart" if policy == "keep" else "left empty": places})
+            kept = [each for each in doubts if not _changes_part_way(rows[each])]
+            kept_apart = _own_fields(kept)
+        for each in kept:
+            rows[each]["reason"] = rows[each]["reason"].replace("left empty", "kept apart")
+        emptied = filterfalse(set(kept).__contains__, doubts)
+        warn_of_doubts(_STEP, {"kept apart": [*map(_place, kept)], "left empty": [*map(_place, emptied)]})
         return replace(
             self,
             inferred=self.inferred | inferred,
@@ -266,12 +262,23 @@ def _apply(readings: Readings, plans: Mapping[int, Plan]) -> Readings:
     return readings.with_values(values)
 
 
+def _place(channel: Channel) -> str:
+    return f"{channel.key!r} in source {channel.source!r}"
+
+
+def _changes_part_way(row: ReportRow) -> bool:
+    return row["reason"].endswith(PART_WAY)
+
+
 def _error(rows: Mapping[Channel, ReportRow], earlier: Units, adding: bool) -> AmbiguousDataError:
     doubts = []
     override: Units = {}
     for channel, row in rows.items():
+        if _changes_part_way(row):
+            doubts.append(f"{_place(channel)} could be {PART_WAY}")
+            continue
         choices = row["runners_up"].split(", ")
-        doubts.append(f"{channel.key!r} in source {channel.source!r} could be {' or '.join(choices)}")
+        doubts.append(f"{_place(channel)} could be {' or '.join(choices)}")
         likeliest = choices[0].split(" and ")
         is_unit = " " not in likeliest[0]
         guess = (likeliest if len(likeliest) > 1 else likeliest[0]) if is_unit else AS_IT_IS

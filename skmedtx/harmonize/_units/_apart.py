@@ -1,7 +1,8 @@
 """Keeping a column whose unit is in doubt: as it is, and apart from other formats' columns.
 
 A model can use a number in any unit, so long as it is pooled with no other. It becomes a plain number with
-no concept, so that no later step applies a range or a formula to it.
+no concept, so that no later step applies a range or a formula to it. One that changes its unit part-way is
+two columns pooled, and is not kept.
 """
 
 from collections.abc import Mapping
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 from skmedtx._utils._harmonised import unique_name
 from skmedtx._utils._record import FieldRecords, TableRecord
 from skmedtx.clinical._vocabulary import vocabulary
-from skmedtx.harmonize._units._records import Findings, SourceCensus
+from skmedtx.harmonize._units._records import PART_WAY, Findings, SourceCensus
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def keep_apart(
     sharing: dict[tuple[str, int], list[str]] = {}
     for source, own in findings.items():
         for column, finding in own.items():
-            if finding.unit is None:
+            if finding.unit is None and finding.reason != PART_WAY:
                 sharing.setdefault((column, id(finding)), []).append(source)
 
     kept, taken = [], {own.name for own in fields.values()}

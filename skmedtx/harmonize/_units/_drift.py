@@ -15,7 +15,15 @@ from skmedtx.clinical._units import Conversion, conversion
 from skmedtx.harmonize._quantiles import MEDIAN, USUAL_FACTORS, matching_factors
 from skmedtx.harmonize._units._census import LEAST_FACTOR, Description
 from skmedtx.harmonize._units._context import CONTRADICTED
-from skmedtx.harmonize._units._records import GIVEN, Census, Finding, PlainUnit, SourceCensus, to_plain
+from skmedtx.harmonize._units._records import (
+    GIVEN,
+    PART_WAY,
+    Census,
+    Finding,
+    PlainUnit,
+    SourceCensus,
+    to_plain,
+)
 from skmedtx.harmonize._units._relations import relations
 from skmedtx.harmonize._units._shift import OTHER_PATIENTS, SAME_PATIENTS, Shift, are_small
 
@@ -27,8 +35,6 @@ _BEYOND_ILLNESS = 15  # a factor by which no illness moves every quantile alike
 _FEWEST_TO_BE_EXACT = 50  # values, before it is no coincidence that they agree closely
 _FEWEST_WITNESSES = 2  # other measurements, before they show that the patients are as they were
 _KEPT, _BROKEN = 0.5, 0.01  # the odds over and under which a relation is that
-
-_PART_WAY = "in one unit in the first rows and in another in the last, so each row must state its own"
 
 Units = Mapping[str, PlainUnit]  # by column
 
@@ -50,7 +56,8 @@ def check_batch(
         raise ValueError(
             f"These rows of source {source!r} seem to be in a new unit since fit: "
             f"{'; '.join(changes.values())}. State the unit, new or not, in the cells or in a column such "
-            "as 'glucose_unit', or learn the rows under a new name with add_source."
+            "as 'glucose_unit'. If they state the right one already, or can't, learn the rows under a new "
+            "name with add_source."
         )
 
 
@@ -72,7 +79,7 @@ def changes_part_way(
         for column in _Drift(before, now, units, fields).changes(may_be_sorted=True):
             finding = findings.get(column)
             if finding and finding.unit and finding.reason != GIVEN:
-                yield column, Finding(None, _PART_WAY, (finding.unit,))
+                yield column, Finding(None, PART_WAY)
 
 
 class _Drift:

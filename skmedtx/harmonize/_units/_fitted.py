@@ -159,7 +159,7 @@ class Learnt:
         described = {source: table.describe(source)}
         survey = survey_sources(table, described, {source: self.facts(source)}, self.settings, self.survey)
         findings = survey.findings[source]
-        likeliest = {name: to_plain(findings[name].unit or findings[name].candidates[0]) for name in unknown}
+        likeliest = {name: findings[name].likeliest for name in unknown}
         stated = self.plain_given()
         raise AmbiguousDataError(
             f"SimilarityUnitConverter doesn't know the unit of {unknown} in source {source!r}. "

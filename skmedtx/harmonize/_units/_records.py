@@ -16,6 +16,8 @@ AS_IT_IS = 1.0  # the factor of a column that needs no conversion, and has no un
 # Reasons that other modules look for. The report shows them.
 GIVEN = "given"
 IN_DOUBT = "more than one unit is plausible"
+# A doubt with no candidates, since any one unit would be wrong for some rows.
+PART_WAY = "in one unit in the first rows and in another in the last, so stack them as two sources"
 AGREES = "agrees with the other sources"
 
 PlainUnit = str | list[str] | float | None  # a `ColumnUnit` as JSON holds it, or None for a doubt
@@ -86,6 +88,11 @@ class Finding:
     def doubt(cls, candidates: Iterable[ColumnUnit]) -> Self:
         """The finding that no one unit can be chosen."""
         return cls(None, IN_DOUBT, tuple(candidates) or (AS_IT_IS,))
+
+    @property
+    def likeliest(self) -> PlainUnit:
+        """The unit to suggest, if there is one."""
+        return to_plain(self.unit or next(iter(self.candidates), None))
 
 
 Findings = Mapping[str, Mapping[str, Finding]]  # by source and column

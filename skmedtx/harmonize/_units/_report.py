@@ -126,7 +126,8 @@ def tell_of_doubts(
             choices = choices if finding.reason == IN_DOUBT else finding.reason
             median = censuses[source][column].quantiles[MEDIAN]
             doubts.append(f"{where} (median {median:.3g}) could be {choices}")
-            override.setdefault(source, {})[column] = to_plain(finding.candidates[0])
+            if finding.likeliest:
+                override.setdefault(source, {})[column] = finding.likeliest
     if doubts and may_raise:
         raise doubt_error(_STEP, "unit", doubts, "units", override, adding, earlier)
     warn_of_doubts(_STEP, {"kept apart in an unknown unit": kept, "left empty": emptied})
