@@ -213,6 +213,8 @@ def score_dictated_notes():
 def main():
     step, rows, shares = Deidentifier(progress=False).fit([""]), [], {}
     score_texts(step, "Held-out texts", "deidentifier_held_out.txt")
+    score_texts(step, "Held-out letters", "deidentifier_letters_held_out.txt")
+    score_shift_notes("Held-out intensive-care notes", "deidentifier_ward_held_out.txt")
     score_shift_notes("Shift notes", "deidentifier_shift_notes.txt")
     score_shift_notes("Shift notes by another writer", "deidentifier_other_writer.txt")
     score_dictated_notes()

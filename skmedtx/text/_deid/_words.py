@@ -148,8 +148,9 @@ def _is_plainly_a_word(note: Note, i: int) -> bool:
     Only a cue proposes such a word.
     """
     entry = note.entries[i]
-    is_word = entry.is_ordinary or not (note.is_terse or entry.is_name)
-    return is_word and note.words[i].islower() and not note.is_caseless(i)
+    if not note.words[i].islower():
+        return False
+    return (entry.is_ordinary or not (entry.is_name or note.is_terse)) and not note.is_caseless(i)
 
 
 def _has_telling_capital(note: Note, i: int) -> bool:
