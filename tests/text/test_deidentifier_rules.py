@@ -91,6 +91,7 @@ He was seen at {INSTITUTION:Oxbow Med. Center}.
 Dr. {NAME:Do} and Mr. {NAME:Ho} met with a nurse.
 She was moved to {PLACE:Bluebell Ward}, and has carers from {INSTITUTION:Willing Hands Care}.
 Her Framingham Risk Score was taken in {PLACE:Salem, OR}.
+Seen with {NAME:D. Short} today, and by Dr {NAME:de la Cruz} too.
 Night shift: {NAME:Bill} slept poorly. Thanks, {NAME:Pep}
 He works at {INSTITUTION:Brightwater Mills} and asks for {NAME:Zephyrine}.
 {NAME:SMITH, JOHN} was given Tylenol, and Eikenella corrodens grew.

@@ -78,7 +78,7 @@ def case_evidence(note: Note, i: int) -> str:
             return "odd_capitals"
         if len(word) <= _LONGEST_SYMBOL and _could_be_symbol(note, i):
             return "capital_of_symbol"
-        is_marked = note.is_marked(i) or _follows_initial(note, i)
+        is_marked = note.is_marked(i) or follows_initial(note, i)
         return "capital_in_sentence" if is_marked else "capital_opens_sentence"
     if note.is_caseless(i):
         return "caseless"
@@ -106,13 +106,13 @@ def is_initial(note: Note, i: int) -> bool:
     return not (joined and note.touches(i + 1))
 
 
-def _follows_initial(note: Note, i: int) -> bool:
+def follows_initial(note: Note, i: int) -> bool:
     return note.norms[i - 1] == "." and is_initial(note, i - 2)
 
 
 def _cues_before(note: Note, i: int) -> Labels:
     """The lists that have what leads up to a word, read across an initial, a mark or an article."""
-    if _follows_initial(note, i):
+    if follows_initial(note, i):
         i -= 2
     before = note.norms[i - 1]
     if before in BREAKS and note.norms[i - 2] == ",":  # "Kind regards," and the name below it
@@ -224,7 +224,7 @@ def _grammar(note: Note, i: int) -> list[str]:
 
 def _token_before(note: Note, i: int) -> list[str]:
     before = note.norms[i - 1]
-    if _follows_initial(note, i):
+    if follows_initial(note, i):
         return _after_initial(note, i)
     if note.is_number(i - 1):
         return ["touches_number" if note.touches(i) else "after_number"]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from skmedtx.text._deid._evidence import case_evidence, is_initial, word_evidence
-from skmedtx.text._deid._lexicon import AFTER_PLACES, BEFORE_NAMES, Usage, Word
+from skmedtx.text._deid._lexicon import AFTER_PLACES, BEFORE_NAMES, Labels, Usage, Word
 from skmedtx.text._deid._medicine import is_country, is_drug_or_germ, is_eponym
 from skmedtx.text._deid._model import Decide
 from skmedtx.text._deid._note import BREAKS, PLACE_KINDS, WORD_KINDS, Note
@@ -171,10 +171,15 @@ def _is_plain_word(note: Note, neighbour: Neighbour) -> bool:
         return False
     of_places = note.labels_from(k) & _WORDS_OF_PLACES
     follows_person = neighbour.kind == "NAME" and neighbour.link == "space"
-    if of_places and not (follows_person and "state_code" in of_places):  # "Dr Hill ok with it"
+    if of_places and not (follows_person and _is_only_state_code(of_places)):  # "Dr Hill ok with it"
         return False
     could_be_rare_surname = neighbour.link == "space" and entry.usage in _UNCOMMON
     return not could_be_rare_surname or "inflected" in entry.evidence
+
+
+def _is_only_state_code(labels: Labels) -> bool:
+    """Unlike those of "de la Cruz"."""
+    return "state_code" in labels and "particles" not in labels
 
 
 def _is_vetoed_in_list(note: Note, neighbour: Neighbour) -> bool:

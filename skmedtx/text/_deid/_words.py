@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import compress, count
 from typing import NamedTuple
 
-from skmedtx.text._deid._evidence import is_initial, word_evidence
+from skmedtx.text._deid._evidence import follows_initial, is_initial, word_evidence
 from skmedtx.text._deid._lexicon import AFTER_NAMES, AFTER_PLACES, BEFORE_NAMES, BEFORE_PLACES, CUES, Usage
 from skmedtx.text._deid._medicine import is_country, is_drug_or_germ, is_eponym
 from skmedtx.text._deid._model import Decide
@@ -71,8 +71,10 @@ def hide_words(note: Note, decide: Decide) -> list[Candidate]:
 
 
 def _is_titled(candidate: Candidate) -> bool:
-    """Whether it is written as in "Dr. Do", where even a word such as that is a name."""
+    """Whether it is written as in "Dr. Do" or "D. Short", where even such words are names."""
     evidence = candidate.evidence
+    if "common_surname_after_initial" in evidence and "initial_may_be_side_or_heading" not in evidence:
+        return "capital_in_sentence" in evidence or "title_and_word_capitalised" in evidence
     return "title_and_word_capitalised" in evidence and (
         "after_titles" in evidence or "in_no_dictionary" in evidence
     )
@@ -156,6 +158,8 @@ def _is_plainly_a_word(note: Note, i: int) -> bool:
 def _has_telling_capital(note: Note, i: int) -> bool:
     """Whether it has a capital within a sentence. A drug's says nothing, unless the next word has one too."""
     entry = note.entries[i]
+    if follows_initial(note, i):
+        return entry.is_name
     is_term = entry.usage is Usage.MEDICAL_WORD and not entry.is_name
     return note.is_marked(i) and (not is_term or note.is_capitalised(i + 1) or note.is_capitalised(i - 1))
 
