@@ -10,8 +10,9 @@ It also scores deidentifier_texts.txt: short, hard, model-written texts, one a l
 braces. Those with none are dense with eponyms and brands. The weights are fitted on these, among others.
 
 deidentifier_shift_notes.txt has terse, misspelt shift notes in the same format, which are fitted as one
-corpus. No weight is fitted on them, but the model that wrote them also wrote the rules. The share of words
-hidden is also measured on dictated notes, where it includes their own dates and names.
+corpus. No weight is fitted on them, but the rules were developed on them. The share of words hidden is also
+measured on dictated notes, where it includes their own dates and names. Nothing is fitted or developed on
+the files named "held_out": don't read their misses.
 
 deidentifier_held_out.txt has typical texts in the same format, and gives the independent figure. They are
 held out: change no rule or list for them. A model wrote them before it read the rules, and the same model
