@@ -89,6 +89,20 @@ def test_a_column_that_fixes_only_age_or_only_sex_is_no_id():
     assert found(X.assign(sex="F", weight=X["age"] / 2)) == {}  # as in children, weight goes by age
 
 
+def test_what_is_worked_out_from_sex_and_a_trait_is_no_id():
+    X = visits(400, 2).round({"weight": 0})
+    is_male = X["sex"] == "M"
+    X = X.assign(stratum=X["sex"] + (X["age"] // 5).astype(str), dose=X["weight"] * (60 + 15 * is_male))
+    assert found(X) == {"table": "chart"}
+    assert found(X.drop(columns="chart").iloc[::2]) == {}
+
+
+def test_a_set_that_is_matched_on_age_and_sex_is_no_patient():
+    rng = np.random.default_rng(0)
+    X = visits(100, 3).assign(weight=rng.normal(80, 12, 300), height=rng.normal(170, 9, 300))
+    assert found(X) == {}
+
+
 def test_two_waves_share_their_ids_and_two_sites_do_not():
     first = visits(60, 1).rename(columns={"chart": "subject"})
     later = first.assign(age=first["age"] + 5).tail(50).rename(columns={"subject": "ID"})

@@ -10,8 +10,8 @@ from pandas.api.extensions import ExtensionArray
 
 from skmedtx.clinical._labels._candidates import label_candidates
 
-SEX, AGE = "sex", "age"
-SLOW_TO_CHANGE = (AGE, "height", "weight")
+SEX, AGE, HEIGHT = "sex", "age", "height"
+SLOW_TO_CHANGE = (AGE, HEIGHT, "weight")
 
 # Past this chance that two rows agree, a source is too nearly of one sex for it to tell patients apart.
 _MOST_CHANCE_AGREEMENT = 0.75

@@ -1,7 +1,8 @@
 """Patients' ids whose labels don't show it, such as "chart", found by what their rows have in common.
 
 Rows with one id have one sex, and nearly one age or size. Either alone could come of a year of birth, or of
-a test that goes by sex. A small sample of each source rules out nearly every column before it is read.
+a test that goes by sex. Both could come of a dose or a survey weight that is worked out from them, or of a
+matched set. A small sample of each source rules out nearly every column before it is read.
 """
 
 from collections.abc import Collection, Iterator
@@ -15,13 +16,15 @@ from pandas.api.extensions import ExtensionArray
 from skmedtx._utils._columns import Rows
 from skmedtx._utils._events._column import EVENTS
 from skmedtx._utils._ids._labels import IdLabel, read_id_label
-from skmedtx._utils._ids._traits import SEX, SLOW_TO_CHANGE, Traits, factorize, has_both_sexes
+from skmedtx._utils._ids._traits import HEIGHT, SEX, SLOW_TO_CHANGE, Traits, factorize, has_both_sexes
 from skmedtx.clinical._schema import NOTE, SOURCE
 
 _FEWEST_REPEATED = 20  # values, since fewer could be bands of age and sex
 _LEAST_AGREEMENT = 0.95  # of the pairs of rows that share a value
 _NEAR = 0.4  # interquartile ranges, within which a third of any two patients lie
 _MOST_AGREEMENT_OF_STRANGERS = 0.6
+# If this many values of a trait are found in both sexes, some are also found in two patients of one sex.
+_FEWEST_IN_BOTH_SEXES = 12
 
 # A sample has this many times the root of its source's rows, since its pairs grow with its square.
 _SAMPLE_FACTOR = 3
@@ -136,11 +139,24 @@ def _marks_patients(codes: np.ndarray, values: ExtensionArray, traits: Traits, r
     for concept in SLOW_TO_CHANGE:
         trait = traits.read(concept, rows)[order]
         gaps, near = np.diff(trait), _NEAR * _interquartile_range(trait)
-        if near > 0 and _agreement(gaps[is_pair], near) >= _LEAST_AGREEMENT:
+        agreement = _agreement(gaps[is_pair], near) if near > 0 else np.nan
+        # Over years a patient's age and weight may change as much as strangers' differ, but not their height.
+        if concept == HEIGHT and agreement <= _MOST_AGREEMENT_OF_STRANGERS:
+            return False
+        if agreement >= _LEAST_AGREEMENT and not _is_worked_out(codes[order], sex, trait):
             steady += 1
             # Neighbouring ids are strangers', whereas neighbouring years of birth have nearly one age.
             steady_by_id_alone += _agreement(gaps[~is_pair], near) <= _MOST_AGREEMENT_OF_STRANGERS
     return steady >= 1 if has_both_sexes(sex) else steady_by_id_alone >= 2
+
+
+def _is_worked_out(codes: np.ndarray, sex: np.ndarray, trait: np.ndarray) -> bool:
+    """Whether sex and a trait fix the code, whereas among patients' ids some strangers would share both."""
+    distinct = pd.DataFrame({"trait": trait, "sex": sex, "code": codes}).dropna().drop_duplicates()
+    n_kinds = len(distinct.drop_duplicates(["trait", "sex"]))
+    n_in_both_sexes = n_kinds - distinct["trait"].nunique()
+    n_strangers = len(distinct) - n_kinds
+    return n_in_both_sexes >= _FEWEST_IN_BOTH_SEXES * (n_strangers + 1)
 
 
 def _interquartile_range(values: np.ndarray) -> float:
