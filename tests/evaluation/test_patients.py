@@ -14,7 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 import skmedtx as mt
-from skmedtx._utils._patients import patient_groups
+from skmedtx._utils._patients import note_patients, patient_groups
 
 N_PATIENTS, N_VISITS = 60, 4
 
@@ -124,6 +124,21 @@ def test_rows_of_a_harmonised_table_keep_their_patients_by_their_values_or_their
         renumbered, rescaled = table.iloc[rows].reset_index(drop=True), table.iloc[rows].assign(weight=1.0)
         for changed in (renumbered, rescaled):
             np.testing.assert_array_equal(patient_groups(changed), pd.factorize(rows // N_VISITS)[0])
+
+
+def test_renumbered_rows_that_look_alike_never_part_a_patient():
+    rng = np.random.default_rng(0)
+    flags = pd.DataFrame(rng.integers(0, 2, (600, 8)), dtype=float).add_prefix("flag")
+    patients, rows = np.arange(600) // 3, rng.permutation(600)
+
+    def renumbered(table):
+        note_patients(table, patients)
+        return patient_groups(table.iloc[rows].reset_index(drop=True))
+
+    measured = flags.assign(level=rng.normal(size=600))
+    measured.iloc[3] = measured.iloc[0]
+    np.testing.assert_array_equal(renumbered(measured), pd.factorize(np.maximum(patients, 1)[rows])[0])
+    assert renumbered(flags) is None
 
 
 def test_ids_survive_polars_and_dask():

@@ -11,18 +11,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skmedtx._utils._folds import join_groups
 from skmedtx._utils._tables import as_frame
 
 _ATTRS_KEY = "skmedtx_patients"
 _MOST_HASHED = 8  # columns
+_ROWS_TO_JUDGE = 200  # which of them have the most distinct values
+# Patients with a row alike are joined. With under this share of them left, the numbers tell too little.
+_LEAST_TOLD_APART = 0.75
 
 
 def write_note(table: Any, patients: np.ndarray) -> None:
     """Put the note on a table, as text, which pandas copies cheaply and can compare."""
     frame = as_frame(table)
-    labels = [label for label, dtype in frame.dtypes.items() if dtype.kind == "f"]
-    if len(labels) > _MOST_HASHED:
-        labels = frame[labels].count().nlargest(_MOST_HASHED).index.tolist()
+    labels = _telling_labels(frame)
     keys = np.stack([_index_keys(frame), _value_keys(frame, labels), patients.astype(np.uint64)])
     note = base64.b64encode(keys.tobytes()).decode() + " " + json.dumps(labels)
     table.attrs = {**table.attrs, _ATTRS_KEY: note}
@@ -38,12 +40,30 @@ def noted_patients(X: Any) -> np.ndarray | None:
     index_keys, value_keys, patients = np.frombuffer(base64.b64decode(keys), np.uint64).reshape(3, -1)
     labels = json.loads(labels_text)
     positions = _positions_by_index(frame, index_keys)
-    if all(label in frame and frame[label].dtype.kind == "f" for label in labels) and labels:
+    if labels and all(label in frame and frame[label].dtype.kind == "f" for label in labels):
         own_keys = _value_keys(frame, labels)
-        if positions is None or not np.array_equal(value_keys[positions], own_keys):
-            by_values = _positions(value_keys, own_keys)
-            positions = positions if by_values is None else by_values
+        is_confirmed = positions is not None and np.array_equal(value_keys[positions], own_keys)
+        if not is_confirmed and (by_values := _positions(value_keys, own_keys)) is not None:
+            joined = _join_lookalikes(patients, value_keys)
+            return None if joined is None else joined[by_values]
     return None if positions is None else patients[positions]
+
+
+def _telling_labels(frame: pd.DataFrame) -> list[str]:
+    """The columns of numbers that best tell rows apart, as flags don't."""
+    labels = [label for label, dtype in frame.dtypes.items() if dtype.kind == "f"]
+    if len(labels) <= _MOST_HASHED:
+        return labels
+    sample = frame.iloc[:: 1 + len(frame) // _ROWS_TO_JUDGE][labels].to_numpy(np.float64, na_value=np.nan)
+    n_distinct = (np.diff(np.sort(sample, axis=0), axis=0) > 0).sum(axis=0)
+    return [labels[place] for place in np.argsort(-n_distinct, kind="stable")[:_MOST_HASHED]]
+
+
+def _join_lookalikes(patients: np.ndarray, value_keys: np.ndarray) -> np.ndarray | None:
+    """A row whose numbers two patients have could be either's, so the two are kept together."""
+    codes = pd.factorize(patients)[0]
+    joined = join_groups(codes, pd.factorize(value_keys)[0])
+    return joined if joined.max() + 1 >= _LEAST_TOLD_APART * (codes.max() + 1) else None
 
 
 def _index_keys(frame: pd.DataFrame) -> np.ndarray:
