@@ -93,6 +93,7 @@ def test_a_flag_for_some_of_several_classes_goes():
             for label in ["days_to_stroke", "TimeToEvent", "days_to_last_follow_up", "death_day"]
         ),
         *((label, False) for label in ["time_since_stroke", "prothrombin_time", "time_to_needle", "fu_ldl"]),
+        *((label, False) for label in ["event_duration", "Length of event", "total_time", "at_risk"]),
     ],
 )
 def test_the_time_to_the_outcome_goes(label, goes):
@@ -107,6 +108,14 @@ def test_what_is_known_of_later_deaths_goes():
         cause_of_death=cause, AgeAtDeath=np.where(ever_died, 70 + NOISE, np.nan), fathers_death_cause=cause
     )
     assert dropped(X) == ["cause_of_death", "AgeAtDeath"]
+
+
+def test_sex_stays_though_each_diagnosis_is_of_one_sex():
+    diagnosis = np.resize(["prostate", "ovary", "cervix"], N_ROWS)
+    is_male = diagnosis == "prostate"
+    X = table(sex=pd.Categorical(np.where(is_male, "male", "female")), q17=is_male)
+    assert dropped(X, y=diagnosis) == ["q17"]
+    assert dropped(X, outcome="gender", y=is_male) == ["sex", "q17"]
 
 
 def test_a_bare_time_must_go_closely():

@@ -7,6 +7,7 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from skmedtx._utils._columns import Rows
+from skmedtx._utils._ids._traits import SEX
 from skmedtx._utils._record import FieldRecord, TableRecord
 from skmedtx._utils._tables import PATIENT
 from skmedtx.clinical._field import Field
@@ -104,6 +105,9 @@ def find_leaks(
 def _why_a_leak(
     field: Field, cells: ExtensionArray, rows: _Rows, name: OutcomeName, source_names: list[str]
 ) -> str | None:
+    # Some diagnoses are of one sex alone, and it is known before any of them.
+    if field.concept == SEX and not name.is_shared_by(field):
+        return None
     levels = levels_of(cells)
     by_source = count_levels(levels, rows.labels, rows.sources)
     counts = by_source.sum(axis=0)

@@ -19,7 +19,9 @@ _UNIT = f"(?: (?:in )?{_TIME})?"
 _NAMES_A_SPAN = re.compile(f"{_KIND}(?:{_TIME} ?{_LINK}{_SPAN}|{_SPAN} ?{_TIME}){_UNIT}")
 _OF_A_DEATH = re.compile("(?:age|cause|place|mode|manner) ?(?:(?:at|of) ?)?death|death ?(?:age|cause|place)")
 # These may be a span, or else the hour of a visit or the length of a test.
-_MAY_BE_A_SPAN = re.compile(f"{_KIND}(?:(?:[a-z] ?)?time|tte|t?stop|pfs|dfs|rfs|{_FOLLOW_UP}){_UNIT}")
+_MAY_BE_A_SPAN = re.compile(f"(?:(?:[a-z] ?)?time|{_KIND}(?:tte|t?stop|pfs|dfs|rfs|{_FOLLOW_UP})){_UNIT}")
+# These have a span's words, but tell how long a seizure or a faint lasted, or who is at risk.
+_IS_NO_SPAN = re.compile(f"(?:event ?(?:duration|length)|(?:duration|length) ?(?:of )?event){_UNIT}|at risk")
 _TIME_TO = re.compile(f"{_TIME} ?(?:to|2|until|till) ?(.+)|time ?(\\w+)")
 
 # How far the AUC must be from 0.5, and by how many standard errors.
@@ -35,6 +37,8 @@ def names_follow_up(label: str, outcome: OutcomeName) -> bool | None:
     [True, None, False]
     """
     words = " ".join(split_label(label).words)
+    if _IS_NO_SPAN.fullmatch(words):
+        return False
     time_to = _TIME_TO.fullmatch(words)
     if _NAMES_A_SPAN.fullmatch(words) or _OF_A_DEATH.fullmatch(words):
         return True
