@@ -92,6 +92,7 @@ Dr. {NAME:Do} and Mr. {NAME:Ho} met with a nurse.
 She was moved to {PLACE:Bluebell Ward}, and has carers from {INSTITUTION:Willing Hands Care}.
 Her Framingham Risk Score was taken in {PLACE:Salem, OR}.
 Seen with {NAME:D. Short} today, and by Dr {NAME:de la Cruz} too.
+Pt is a 63 yo w/ hx of GI bleed, from {PLACE:Santa Rosa, CA}, on tele.
 Night shift: {NAME:Bill} slept poorly. Thanks, {NAME:Pep}
 He works at {INSTITUTION:Brightwater Mills} and asks for {NAME:Zephyrine}.
 {NAME:SMITH, JOHN} was given Tylenol, and Eikenella corrodens grew.

@@ -88,8 +88,9 @@ def _is_sure(note: Note, neighbour: Neighbour, evidence: list[str]) -> bool:
     is_place = neighbour.kind != "NAME"
     if "closes_with_facilities" in evidence:
         return is_place or note.is_capitalised(neighbour.token)
-    if "is_in_state_code_comma_on_right" in evidence:
-        return "capitals_in_mixed_line" in evidence and not note.is_terse
+    if "comma_on_right" in evidence and "state_code" in note.entries[neighbour.token].labels:
+        ends_town = note.phrase_end("town", neighbour.hidden - 1) == neighbour.hidden + 1  # "San Antonio"
+        return "capitals_in_mixed_line" in evidence and (ends_town or (is_place and not note.is_terse))
     return neighbour.link == "upon"
 
 
