@@ -163,3 +163,16 @@ def test_two_units_are_never_kept_in_one_column(form):
     with pytest.warns(mt.DoubtWarning, match=r"left empty .*haemoglobin"):
         output = mt.make_harmonizer().fit_transform(form(pd.concat([early, late], ignore_index=True)))
     assert output.filter(regex="^haemoglobin(?!.*count)").isna().all(axis=None)
+
+
+@pytest.mark.parametrize("form", [columns, items])
+@pytest.mark.parametrize("n_rows", [5, 300])
+def test_a_unit_given_for_a_held_out_source_outweighs_its_formats(form, n_rows):
+    def hospital(**factors):
+        table = cohort(**factors)[["age", "sodium", "haemoglobin"]].assign(potassium=4.1, chloride=102)
+        return form(table).drop(columns="source")
+
+    X = mt.stack_sources({"a": hospital(), "b": hospital(haemoglobin=TO_MMOL)})
+    steps = mt.make_harmonizer().set_params(similarityunitconverter__units={"b": {"haemoglobin": "mmol/L"}})
+    output = steps.fit(X[:300]).transform(X[300:][:n_rows])
+    np.testing.assert_allclose(output["haemoglobin"], cohort()["haemoglobin"][:n_rows], atol=0.15)

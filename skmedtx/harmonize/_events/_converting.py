@@ -103,7 +103,8 @@ class ItemUnits:
                 peers = self._format_of([channel.key for channel in channels.values()])
                 units = self._agreed(peers)
                 known = ChainMap(*(dict(self.censuses.get(peer, {})) for peer in peers))
-                trained = {name: census for name, census in known.items() if name in units}
+                given = {name for name, channel in channels.items() if self._given(channel)}
+                trained = {name: known[name] for name in (known.keys() & units.keys()) - given}
             numbers = {name: fields[str(channel.field)].field for name, channel in channels.items()}
             check_batch(source, batch, trained, units, numbers)
 
@@ -199,7 +200,7 @@ class ItemUnits:
                 channels[code] = channel._replace(field=self.kept_apart[source][channel.key])
                 continue
             learnt = self.inferred.get(source, {})
-            if not channel.unit and channel.key not in learnt:
+            if not channel.unit and channel.key not in learnt and not self._given(channel):
                 if source not in shared:
                     own = [each.key for each in map(channels.__getitem__, used) if each.source == source]
                     shared[source] = self._inherited([*self.of_source(source)] or own)
