@@ -23,17 +23,18 @@ def write_files(folder):
         "note.txt": 100_000_001,
         "large.skmedtx": 100_000_001,
         "long.ndjson": 100_000_001,
-        "long.json": 100_010_000,
+        "long.json": 1_000_000_001,
         "person.csv": 20_000_000,
     }
-    starts = {"long.json": b'{"data": "' + b"A" * 5000, "person.csv": b"person_id,year_of_birth\n1,"}
+    starts = {"person.csv": b"person_id,year_of_birth\n1,"}
     for name, size in sizes.items():
         with open(f"{folder}/{name}", "wb") as file:
             file.write(starts.get(name, b""))
             file.truncate(size)
     Path(folder, "packed.csv.gz").write_bytes(gzip.compress(b"a" * 10**7) * 100)
-    for name in "deep.json", "deep.skmedtx":
-        Path(folder, name).write_text("[" * 10**6)
+    Path(folder, "deep.skmedtx").write_text("[" * 10**6)
+    Path(folder, "deep.json").write_text('{"a":' * 10**5)
+    Path(folder, "dense.json.gz").write_bytes(gzip.compress(b'{"entry": [' + b"{}," * 20_000_000, 1))
 
 
 def refusals(folder):
@@ -68,8 +69,9 @@ def refusals(folder):
         ("100,000,000", lambda: mt.load_model(f"{folder}/large.skmedtx")),
         ("not a whole file", lambda: mt.load_model(f"{folder}/deep.skmedtx")),
         ("line past the limit of 100,000,000", lambda: mt.read_fhir(f"{folder}/long.ndjson", **asked)),
-        ("value past the limit of 100,000,000", lambda: mt.read_fhir(f"{folder}/long.json", **asked)),
-        ("2,000 levels", lambda: mt.read_fhir(f"{folder}/deep.json", **asked)),
+        ("the limit is 1,000,000,000", lambda: mt.read_fhir(f"{folder}/long.json", **asked)),
+        ("JSON objects in", lambda: mt.read_fhir(f"{folder}/dense.json.gz", **asked)),
+        ("nested too deeply", lambda: mt.read_fhir(f"{folder}/deep.json", **asked)),
         ("under 4,194,304 bytes", lambda: mt.read_omop(folder, **asked)),
     ]
 

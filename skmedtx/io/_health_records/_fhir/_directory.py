@@ -11,6 +11,7 @@ from skmedtx.io._health_records._fhir._elements import read_coding
 from skmedtx.io._health_records._fhir._files import decoder
 from skmedtx.io._health_records._fhir._resources import (
     Clinical,
+    Concept,
     Encounter,
     Identifier,
     Medication,
@@ -117,9 +118,10 @@ class Linked:
 
 def inner_coding(resource: Clinical, link: Reference, kind: type) -> Coding | None:
     """What a Medication or Specimen is, if the resource that refers to it contains it."""
-    for inner in resource.contained:
-        if link.reference == f"#{decoder(Resource).decode(inner).id}":
-            return _coding_of(decoder(kind).decode(inner))
+    for inner in resource.contained or ():
+        if link.reference == f"#{inner.id}":
+            concept = inner.code if kind is Medication else inner.type
+            return read_coding(decoder(Concept | None).decode(concept))
     return None
 
 

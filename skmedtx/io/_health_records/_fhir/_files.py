@@ -21,11 +21,14 @@ _ENDINGS = (".json", ".ndjson", ".jsonl")
 _LONGEST_LINE = 100_000_000  # bytes; a resource with a scanned document inside has a few million
 _LARGEST_BUNDLE = 1_000_000_000  # bytes; one patient's whole record has up to a hundred million
 _DEEPEST_BUNDLE = 10  # bundles inside one another, each of which is scanned again
+# An object of FHIR takes 30 bytes or more. Millions of far smaller ones would fill the memory.
+_OBJECTS_AT_ANY_SIZE = 1_000_000
+_FEWEST_BYTES_AN_OBJECT = 15
 _BLOCK = 1_048_576  # bytes
 
 
 @cache
-def decoder(kind: type) -> Decoder[Any]:
+def decoder(kind: object) -> Decoder[Any]:
     """It also takes a number that is written in quotes."""
     return Decoder(kind, strict=False)
 
@@ -77,8 +80,9 @@ def entries(path: Path) -> Iterator[Entry]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     with cast(IO[bytes], opener(path, "rb")) as file:
         for block in _blocks(file, path):
-            resources = decoder(Raw).decode_lines(block)
-            for head, resource in zip(decoder(Head).decode_lines(block), resources, strict=True):
+            _check_objects(block)
+            heads = decoder(Head).decode_lines(block)
+            for head, resource in zip(heads, decoder(Raw).decode_lines(block), strict=True):
                 if head.resource_type == "Bundle":
                     yield from _unbundled(head, depth=1)
                 else:
@@ -95,10 +99,16 @@ def _blocks(file: IO[bytes], path: Path) -> Iterator[bytes | bytearray]:
         return
     while block:
         rest_of_line = file.readline(_LONGEST_LINE)
-        if len(rest_of_line) == _LONGEST_LINE:
+        if len(block.rpartition(b"\n")[-1]) + len(rest_of_line) >= _LONGEST_LINE:
             raise UnreadableError(f"it has a line past the limit of {_LONGEST_LINE:,} bytes.")
         yield block + rest_of_line
         block = file.read(_BLOCK)
+
+
+def _check_objects(block: bytes | bytearray) -> None:
+    if len(block) > len(b"{}") * _OBJECTS_AT_ANY_SIZE:
+        limit = max(_OBJECTS_AT_ANY_SIZE, len(block) // _FEWEST_BYTES_AN_OBJECT)
+        check_size(block.count(b"{"), limit, f"JSON objects in {len(block):,} bytes")
 
 
 def _with_the_rest(start: bytes, file: IO[bytes]) -> bytearray:

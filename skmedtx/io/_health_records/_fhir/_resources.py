@@ -1,4 +1,7 @@
-"""The elements of FHIR R4 that are read. The parser checks their types, and skips all others."""
+"""The elements of FHIR R4 that are read. The parser checks their types, and skips all others.
+
+Every list here holds objects, so that a count of a file's objects bounds the memory that it can take.
+"""
 
 from msgspec import Raw, Struct
 
@@ -71,7 +74,7 @@ class Head(Element, frozen=True):
     """What is read of every resource, to tell whether the rest is wanted. Some types list their subjects."""
 
     resource_type: str | None = None
-    subject: Subject | list | str | None = None
+    subject: Subject | list[Element] | str | None = None
     entry: list[BundleEntry] | None = None
 
 
@@ -97,13 +100,20 @@ class Encounter(Resource, frozen=True):
     period: Period | None = None
 
 
+class Contained(Resource, frozen=True):
+    """A resource inside another. The types of its elements depend on its own."""
+
+    code: Raw = Raw(b"null")
+    type: Raw = Raw(b"null")
+
+
 class Clinical(Resource, frozen=True):
     """What the resources that give events share."""
 
     meta: Meta | None = None
     status: str | None = None
-    modifier_extension: list | None = None
-    contained: tuple[Raw, ...] = ()
+    modifier_extension: list[Element] | None = None
+    contained: tuple[Contained, ...] | None = None
     effective_date_time: str | None = None
     effective_instant: str | None = None
     effective_period: Period | None = None
@@ -113,7 +123,7 @@ class Component(Element, frozen=True):
     """A part of an Observation. The whole has the same elements."""
 
     code: Concept | None = None
-    modifier_extension: list | None = None
+    modifier_extension: list[Element] | None = None
     value_quantity: Quantity | None = None
     value_integer: float | None = None
     value_boolean: bool | None = None
@@ -131,7 +141,7 @@ class Observation(Clinical, frozen=True):
     component: tuple[Component, ...] | None = None
     issued: str | None = None
     specimen: Reference | None = None
-    focus: list | None = None
+    focus: list[Element] | None = None
 
 
 class Condition(Clinical, frozen=True):
