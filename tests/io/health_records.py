@@ -11,3 +11,8 @@ def events_of(table, row=0):
         hours = round(event["time"].total_seconds() / 3600, 2)
         found.append((Item.from_text(event["item"]), hours, value if value == value else None))
     return sorted(found, key=lambda event: event[1])
+
+
+def hours_until(table, name):
+    """When each event of the first row was "known" or had its "end", if it says so."""
+    return [event[name] and event[name].total_seconds() / 3600 for event in table["events"].iloc[0]]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import skmedtx as mt
 from skmedtx._utils._events._items import Item
 from skmedtx.io._health_records._fhir import _files
-from tests.io.health_records import events_of
+from tests.io.health_records import events_of, hours_until
 
 INDEX_TIME = pd.Series(pd.Timestamp("2030-05-10 12:00", tz="UTC"), ["p1"])
 TWO = pd.Series(INDEX_TIME.iloc[0], ["p1", "p2"])
@@ -150,10 +150,6 @@ def test_what_did_not_happen_or_identifies_is_left_out(read, void):
             1,
         ),
         (observation(effectiveDateTime=None, issued=MORNING), -3),
-        (observation(issued="2030-05-10T11:30:00Z"), -3),
-        (observation(issued="2030-05-10T14:00:00Z"), 2),
-        (observation(issued="2030-06-01T12:00:00Z"), 22 * 24),
-        (observation(issued="2033-01-01T00:00:00Z"), -3),
         (
             drug(
                 "MedicationAdministration",
@@ -166,6 +162,23 @@ def test_what_did_not_happen_or_identifies_is_left_out(read, void):
 )
 def test_an_event_counts_from_when_it_was_surely_known(read, resource, hours):
     assert events_of(read(resource))[0][1] == hours
+
+
+@pytest.mark.parametrize(
+    ("days", "issued", "hours"),
+    [
+        ([10], "2030-05-10T14:00:00Z", 2),
+        ([9, 10], "2030-06-01T12:00:00Z", 22 * 24),
+        ([8, 9, 10], "2030-05-10T14:00:00Z", 2),
+        ([8, 9, 10], "2030-06-01T12:00:00Z", None),
+        ([10], "2033-01-01T00:00:00Z", None),
+    ],
+)
+def test_a_result_is_known_once_issued_unless_that_dates_a_copy(read, days, issued, hours):
+    results = [observation(effectiveDateTime=f"2030-05-{day:02}T09:00:00Z", issued=issued) for day in days]
+    anothers = observation(subject={"reference": "Patient/p2"}, effectiveDateTime="2030-05-01", issued=issued)
+    table = read(*results, anothers, PATIENT | {"id": "p2"}, index_time=TWO)
+    assert hours_until(table, "known") == [hours] * len(days)
 
 
 def test_references_are_followed(tmp_path):
@@ -207,10 +220,11 @@ def test_the_latest_version_of_a_resource_counts_once(read):
         ("a.ndjson", lines([PATIENT, observation()])[:-9], "cut short"),
         ("a.json", json.dumps(bundle([PATIENT, observation()]))[:-9], "cut short"),
         ("a.json", '{"resourceType": "Bundle", "entry": [{"resource": ' * 12 + "{}" + "}]}" * 12, "nested"),
-        ("a.json", "[" * 10**6, "nested"),
+        ("a.json", '{"a":' + "[" * 10**6, "nested"),
         ("a.ndjson", lines([PATIENT, condition(recordedDate=None, onsetDateTime="Example")]), "date"),
-        ("a.ndjson", "[" * 10**6, "nested"),
+        ("a.ndjson", '{"a":' + "[" * 10**6, "nested"),
         ("a.ndjson.gz", lines([PATIENT]), "gzip"),
+        ("a.ndjson", lines([PATIENT, observation(contained=[1, 1])]), "doesn't allow"),
         ("a.ndjson", lines([PATIENT, observation(**quantity("Example", "g"))]), "doesn't allow"),
         ("a.ndjson", lines([PATIENT | {"id": "p2"}]), "1 of the 1 ids"),
         ("a.xml", "<Bundle/>", "XML"),
@@ -303,7 +317,8 @@ def stated(status, **period):
     ],
 )
 def test_a_medicine_counts_while_it_is_taken(read, resource, is_taken):
-    assert any(0 <= hours <= 24 for _, hours, _ in events_of(read(resource))) == is_taken
+    (end,) = hours_until(read(resource), "end")
+    assert (end is not None and end >= 0) == is_taken
 
 
 def test_the_coding_that_states_most_is_kept(read):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import skmedtx as mt
 from skmedtx._utils._events._items import Item
-from tests.io.health_records import events_of
+from tests.io.health_records import events_of, hours_until
 
 NOON = pd.Timestamp("2030-05-10 12:00")
 INDEX_TIME = pd.Series(NOON, pd.Index([2, 1], name="person_id"))
@@ -237,9 +237,10 @@ def test_a_coders_code_among_the_observations_is_a_diagnosis(read):
 def test_a_medicine_counts_until_its_end(read):
     drugs = cdm()["drug_exposure"].assign(drug_exposure_start_date="2030-05-01")
     table = read(drug_exposure=drugs.assign(drug_exposure_end_date="2030-05-20"), condition_occurrence=None)
-    assert [hours / 24 for _, hours, _ in events_of(table, 1)] == [-8.5, 0, 10.5]
+    assert [hours / 24 for _, hours, _ in events_of(table, 1)] == [-8.5]
+    assert hours_until(table[1:], "end") == pytest.approx([10.5 * 24])
     table = read(drug_exposure=drugs.assign(drug_exposure_end_date="9999-12-31"), condition_occurrence=None)
-    assert [hours / 24 for _, hours, _ in events_of(table, 1)] == [-8.5, 0]
+    assert hours_until(table[1:], "end") == [100 * 365 * 24]
 
 
 def test_no_address_or_free_text_is_kept(read):

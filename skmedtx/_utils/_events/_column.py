@@ -8,14 +8,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from skmedtx._utils._events._lists import COLUMN_TYPE, EVENT_TYPE, EventLists, concatenate
+from skmedtx._utils._events._lists import EVENT_TYPE, LONG_EVENT_TYPE, EventLists, concatenate
 
 EVENTS = "events"  # the column's label
 
-_FIELD_NAMES = EVENT_TYPE.names
-_PLAIN_TYPE = pa.large_list(
-    pa.struct([field.with_type(pa.string()) if field.name == "item" else field for field in EVENT_TYPE])
-)
+_COLUMN_TYPES = {tuple(each.names): pa.large_list(each) for each in (EVENT_TYPE, LONG_EVENT_TYPE)}
 _LISTS = (list, tuple, np.ndarray)
 
 
@@ -39,7 +36,7 @@ def holds_events(column: pd.Series) -> bool:
         if not isinstance(cell, _LISTS):
             return False
         if len(cell):
-            return isinstance(cell[0], Mapping) and list(cell[0]) == _FIELD_NAMES
+            return isinstance(cell[0], Mapping) and tuple(cell[0]) in _COLUMN_TYPES
         has_lists = True
     return has_lists
 
@@ -48,7 +45,7 @@ def is_events_type(arrow_type: pa.DataType) -> bool:
     """Whether an Arrow type is that of the events column, whatever the width of its offsets."""
     if not (pa.types.is_list(arrow_type) or pa.types.is_large_list(arrow_type)):
         return False
-    return pa.types.is_struct(arrow_type.value_type) and arrow_type.value_type.names == _FIELD_NAMES
+    return pa.types.is_struct(arrow_type.value_type) and tuple(arrow_type.value_type.names) in _COLUMN_TYPES
 
 
 def without_events(frame: pd.DataFrame) -> pd.DataFrame:
@@ -61,19 +58,25 @@ def read_events(column: pd.Series) -> EventLists:
     if isinstance(column.dtype, pd.ArrowDtype):
         return EventLists.from_arrow(as_column_type(column.array.__arrow_array__()))
     cells = [list(cell) if isinstance(cell, _LISTS) else None for cell in column]
-    return EventLists.from_arrow(as_column_type(pa.array(cells, _PLAIN_TYPE, from_pandas=True)))
+    is_long = any(len(cell[0]) == len(LONG_EVENT_TYPE) for cell in cells if cell)
+    fields = LONG_EVENT_TYPE if is_long else EVENT_TYPE
+    plain = pa.struct([field.with_type(pa.string()) if field.name == "item" else field for field in fields])
+    return EventLists.from_arrow(as_column_type(pa.array(cells, pa.large_list(plain), from_pandas=True)))
 
 
 def as_column_type(lists: Any) -> pa.ChunkedArray:
-    """An Arrow array of events, in the one type that every table's have."""
+    """An Arrow array of events, in the type that `attach_events` gave it."""
     chunked = lists if isinstance(lists, pa.ChunkedArray) else pa.chunked_array([lists])
-    return chunked if chunked.type == COLUMN_TYPE else chunked.cast(COLUMN_TYPE)
+    own_type = _COLUMN_TYPES[tuple(chunked.type.value_type.names)]
+    return chunked if chunked.type == own_type else chunked.cast(own_type)
 
 
 def stack_events(frames: Mapping[str, pd.DataFrame]) -> pd.Series:
     """The events of each source's rows, end to end. A source that has none gets empty lists."""
-    if len(frames) == 1 and (only := next(iter(frames.values()))[EVENTS]).dtype == pd.ArrowDtype(COLUMN_TYPE):
-        return only.reset_index(drop=True)
+    if len(frames) == 1:
+        only = next(iter(frames.values()))[EVENTS]
+        if getattr(only.dtype, "pyarrow_dtype", None) in _COLUMN_TYPES.values():
+            return only.reset_index(drop=True)
     parts = []
     for source, frame in frames.items():
         if EVENTS in frame and not holds_events(frame[EVENTS]):

@@ -22,7 +22,10 @@ EVENT_TYPE = pa.struct(
         ("text", pa.large_string()),
     ]
 )
-COLUMN_TYPE = pa.large_list(EVENT_TYPE)
+# When an event was reported, and when its course ended. Only a table that states either has these fields.
+LATER_TIMES = np.dtype([("known", "m8[us]"), ("end", "m8[us]")])
+_LATER_NAMES = ("known", "end")
+LONG_EVENT_TYPE = pa.struct([*EVENT_TYPE, *((name, pa.duration("us")) for name in _LATER_NAMES)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,7 @@ class EventLists:
     items: Sequence[str]  # as text; some may have no event
     values: np.ndarray  # NaN where an event has no number
     texts: pa.Array | None = None  # None if no event has a text
+    later: np.ndarray | None = None  # of `LATER_TIMES`, with NaT where an event lacks one
 
     @property
     def n_rows(self) -> int:
@@ -51,12 +55,12 @@ class EventLists:
 
     @classmethod
     def from_arrow(cls, column: pa.ChunkedArray) -> Self:
-        """Read a column of `COLUMN_TYPE`. A missing list has no events."""
+        """Read a column of either type of event. A missing list has no events."""
         lists = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
         events = lists.flatten()
         if not len(events):
             return cls.empty(len(lists))
-        times, items, values, texts = events.flatten()
+        times, items, values, texts, *later = events.flatten()
         if times.null_count or items.null_count:
             raise ValueError("Some events have lost their time or item. Make the column with attach_events.")
         return cls(
@@ -66,6 +70,7 @@ class EventLists:
             items=items.dictionary.to_pylist(),
             values=values.to_numpy(zero_copy_only=False),
             texts=None if texts.null_count == len(texts) else texts,
+            later=later_times(*(each.to_numpy(zero_copy_only=False) for each in later)) if later else None,
         )
 
     def to_column(self, nan_as_null: bool = True) -> pd.arrays.ArrowExtensionArray:
@@ -77,7 +82,9 @@ class EventLists:
             pa.array(self.values, from_pandas=nan_as_null),
             _no_texts(len(self)) if self.texts is None else self.texts,
         ]
-        events = pa.StructArray.from_arrays(fields, fields=list(EVENT_TYPE))
+        if self.later is not None:
+            fields += [pa.array(self.later[name]) for name in _LATER_NAMES]
+        events = pa.StructArray.from_arrays(fields, fields=list(LONG_EVENT_TYPE)[: len(fields)])
         return pd.arrays.ArrowExtensionArray(pa.LargeListArray.from_arrays(self.offsets, events))
 
     def rows_of(self, positions: np.ndarray) -> np.ndarray:
@@ -97,6 +104,7 @@ class EventLists:
             codes=self.codes[positions],
             values=self.values[positions],
             texts=None if self.texts is None else self.texts.take(positions),
+            later=None if self.later is None else self.later[positions],
         )
 
     def keep(self, is_kept: np.ndarray) -> Self:
@@ -116,9 +124,10 @@ class EventLists:
         """The events, each moved to its row, or left out if that is -1. They keep their order."""
         offsets = offsets_of(count_codes(rows, n_rows))
         move = partial(grouped, codes=rows, offsets=offsets)
-        texts = None if self.texts is None else self.texts.take(move(np.arange(len(self))))
+        if self.texts is not None or self.later is not None:
+            return self.take(move(np.arange(len(self))), offsets)
         times, codes, values = map(move, (self.times, self.codes, self.values))
-        return replace(self, offsets=offsets, times=times, codes=codes, values=values, texts=texts)
+        return replace(self, offsets=offsets, times=times, codes=codes, values=values)
 
     def take_rows(self, rows: np.ndarray) -> Self:
         """Some rows' lists, in the order given. The row -1 has no events."""
@@ -148,6 +157,12 @@ def concatenate(parts: Sequence[EventLists]) -> EventLists:
         texts = pa.concat_arrays(
             [_no_texts(len(part)) if part.texts is None else part.texts for part in parts]
         )
+    later = None
+    if any(part.later is not None for part in parts):
+        never = np.array(("NaT", "NaT"), LATER_TIMES)
+        later = np.concatenate(
+            [never.repeat(len(part)) if part.later is None else part.later for part in parts]
+        )
     return EventLists(
         offsets=offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
         times=np.concatenate([part.times for part in parts]),
@@ -155,7 +170,15 @@ def concatenate(parts: Sequence[EventLists]) -> EventLists:
         items=list(code_of),
         values=np.concatenate([part.values for part in parts]),
         texts=texts,
+        later=later,
     )
+
+
+def later_times(known: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Offsets from the index time, as `EventLists.later` holds them."""
+    later = np.empty(len(known), LATER_TIMES)
+    later["known"], later["end"] = known, ends
+    return later
 
 
 def _no_texts(n_events: int) -> pa.Array:

@@ -55,23 +55,22 @@ class DatedNotes:
         is_other[self._positions] = False
         lists = self._lists.keep(is_other)
         parts, rows = [lists], [lists.row_of_each()]
+        without_texts = replace(self._lists, texts=None)
         for name, spec in specs.items():
             values = columns[name][len(table) :]
             found = np.flatnonzero(pd.notna(values))
             item = Item(name + NOTE, spec.get("unit") or "")
-            parts.append(_findings(item, values[found], self._lists.times[self._positions[found]]))
+            notes = without_texts.take(self._positions[found], np.array([0, len(found)]))
+            parts.append(_findings(item, values[found], notes))
             rows.append(self._lists.rows_of(self._positions[found]))
         lists = concatenate(parts).in_rows(np.concatenate(rows), len(table))
         output = table.assign(**{EVENTS: pd.Series(lists.to_column(), table.index, copy=False)})
         return give_table(table, output, TableRecord.of(table).with_fields(field_records(specs)))
 
 
-def _findings(item: Item, values: Any, times: np.ndarray) -> EventLists:
-    """One field's values as one list of events."""
-    size = len(times)
-    lists = EventLists(
-        np.array([0, size]), times, np.zeros(size, np.int32), [item.to_text()], np.full(size, np.nan)
-    )
+def _findings(item: Item, values: Any, notes: EventLists) -> EventLists:
+    """One field's values as events, each at the times of its note."""
+    lists = replace(notes, codes=np.zeros(len(notes), np.int32), items=[item.to_text()])
     if isinstance(values, pd.Categorical):
         return replace(lists, texts=pa.array(values.tolist(), pa.large_string()))
     return replace(lists, values=values)

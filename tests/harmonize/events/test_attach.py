@@ -206,38 +206,6 @@ def test_a_count_labelled_events_is_an_ordinary_column_until_it_meets_real_ones(
         stack_sources({"a": counts, "b": attach_events(STAYS, LABS, **CALL)})
 
 
-def offsets(lines, columns, **call):
-    events = pd.DataFrame(lines, columns=columns).assign(stay=1, test="Na")
-    table = attach_events(STAYS[:1], events, on="stay", time="at", time_unit="h", item="test", **call)
-    return [(hour, value) for hour, _, value in listed(table)[0]]
-
-
-def test_a_result_that_was_not_known_at_the_index_time_counts_from_its_report():
-    lines = [(-1, 2, 134), (-2, 2, 133), (-9, -1, 131), (-5, None, 132), (4, 3, 135)]
-    found = offsets(lines, ["at", "reported", "result"], value="result", known_time="reported")
-    assert found == [(-9, 131), (-5, 132), (2, 133), (2, 134), (4, 135)]
-
-
-@given(start=st.integers(-9, 9), length=st.integers(0, 12), first=st.integers(-9, 0), last=st.integers(0, 9))
-def test_a_window_around_the_index_time_sees_just_the_courses_that_overlap_it(start, length, first, last):
-    found = offsets([(start, start + length)], ["at", "stop"], end_time="stop")
-    assert any(first <= hour <= last for hour, _ in found) == (start <= last and start + length >= first)
-
-
-@pytest.mark.parametrize(
-    ("line", "expected"),
-    [
-        ((-900, -800, 2), []),
-        ((-900, -800, -2), [-900, -800]),
-        ((-900, 50, 2), [2, 50]),
-        ((3, -90, None), [3]),
-    ],
-)
-def test_a_course_that_is_told_of_later_counts_only_while_it_runs(line, expected):
-    found = offsets([line], ["at", "stop", "told"], end_time="stop", known_time="told")
-    assert [hour for hour, _ in found] == expected
-
-
 @pytest.mark.parametrize(
     ("call", "message"),
     [({"end_time": "at"}, "for facts"), ({"known_time": "at", "time": None}, "need time")],

@@ -76,11 +76,11 @@ def attach_events(
     text : str, default=None
         The column of dated notes. What :class:`NoteParser` reads from one becomes events at its time.
     known_time : str, default=None
-        The events' column of when each was reported or charted, written as ``time`` is. One that was not
-        known at the index time counts from then.
+        The events' column of when each was reported or charted, written as ``time`` is. No window that
+        ends before then sees it.
     end_time : str, default=None
-        The events' column of when each course of a medicine ended. It then counts in any window around the
-        index time that it overlaps, and not only in one in which it started.
+        The events' column of when each course of a medicine ended. It then counts in any window that it
+        overlaps, and not only in one in which it started. A course with no end is still running.
 
     Returns
     -------
@@ -120,6 +120,7 @@ def attach_events(
                 read(time),
                 known=read(known_time) if known_time else None,
                 end=read(end_time) if end_time else None,
+                runs_without_end=bool(end_time),
             )
         progress.update()
         reserved = [*on, *filter(None, [time, index_time, known_time])]

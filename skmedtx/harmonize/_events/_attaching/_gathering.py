@@ -1,4 +1,4 @@
-"""Each row's events, at the times from which they count."""
+"""Each row's events, with their times as offsets from its index time."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skmedtx._utils._events._lists import EventLists, concatenate
+from skmedtx._utils._events._lists import EventLists, concatenate, later_times
 from skmedtx.exceptions import DataWarning
 from skmedtx.harmonize._events._attaching._cells import NO_ITEM, EventCells
 from skmedtx.harmonize._events._attaching._keys import Keys
 from skmedtx.harmonize._events._attaching._times import DAY, NO_TIME, Clock
 
-_NO_END = 10 * 365 * DAY  # after the index time; a later end, such as 9999-12-31, only says that it goes on
+# After the index time. A later end, such as 9999-12-31, only says that it goes on, and pandas can't hold it.
+_LATEST_END = 100 * 365 * DAY
 
 
 class Clocks(NamedTuple):
@@ -22,6 +23,7 @@ class Clocks(NamedTuple):
     time: Clock
     known: Clock | None = None
     end: Clock | None = None
+    runs_without_end: bool = False  # a course with no end still runs, rather than being of unknown length
 
 
 def gather(parts: Sequence[EventCells], keys: Keys, clocks: Clocks) -> EventLists:
@@ -36,14 +38,15 @@ def gather(parts: Sequence[EventCells], keys: Keys, clocks: Clocks) -> EventList
     _warn_of_left_out(left_out, len(is_placed))
 
     lists = _in_rows(parts, are_kept, keys, clocks.time)
-    others = [clock if clock and clock.has_times else None for clock in (clocks.known, clocks.end)]
-    if not any(others):
+    if clocks.known is None and clocks.end is None:
         return lists
     known, ends = (
         np.full(len(lists), NO_TIME) if clock is None else _in_rows(parts, are_kept, keys, clock).times
-        for clock in others
+        for clock in (clocks.known, clocks.end)
     )
-    return _as_known(lists, known, ends)
+    if clocks.runs_without_end:
+        ends[ends == NO_TIME] = _LATEST_END
+    return replace(lists, later=later_times(known, ends.clip(max=_LATEST_END)))
 
 
 def _warn_of_left_out(left_out: Mapping[str, np.ndarray], n_events: int) -> None:
@@ -74,25 +77,3 @@ def _in_rows(
         index_times = clock.rows.repeat(np.diff(lists.offsets))
         np.subtract(lists.times, index_times, out=lists.times, where=lists.times != NO_TIME)
     return lists
-
-
-def _as_known(lists: EventLists, known: np.ndarray, ends: np.ndarray) -> EventLists:
-    """The events as they were known at the index time, and as they became known after it.
-
-    One that was recorded by then keeps its own time, so that a corrected old result is not the last. A
-    course is also an event at its end, and at the index time if it ran then. So any window that holds the
-    index time sees just the courses that overlap it.
-    """
-    starts = np.where(known > 0, np.maximum(lists.times, known), lists.times)
-    has_end = ends != NO_TIME
-    # A day's leeway, since a bare date counts as that day's end.
-    was_over = has_end & (starts > lists.times) & (ends < starts - DAY)
-    chosen = [~was_over, (starts < 0) & (ends > 0), (ends > starts) & (ends < _NO_END)]
-    positions = np.concatenate([np.flatnonzero(flags) for flags in chosen])
-    times = np.concatenate([starts[chosen[0]], np.zeros(chosen[1].sum(), np.int64), ends[chosen[2]]])
-
-    # Of readings that were reported together, the one that was taken last must come last.
-    rows = lists.row_of_each()[positions]
-    order = np.lexsort((lists.times[positions], rows))
-    offsets = np.searchsorted(rows[order], np.arange(lists.n_rows + 1))
-    return replace(lists.take(positions[order], offsets), times=times[order])

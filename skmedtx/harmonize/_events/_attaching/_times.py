@@ -65,10 +65,6 @@ class Clock(NamedTuple):
     events: np.ndarray
     rows: np.ndarray | None = None  # None if the events' times are offsets already
 
-    @property
-    def has_times(self) -> bool:
-        return bool((self.events != NO_TIME).any())
-
 
 def read_times(column: pd.Series, where: str, time_unit: str | None) -> Times:
     """Read datetimes, dates, text, durations, or numbers in `time_unit`. Errors call the column `where`."""

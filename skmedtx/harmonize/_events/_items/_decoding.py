@@ -110,7 +110,10 @@ def _follow_routes(
     pending = np.empty((size, 2), np.int64)  # only the part that is written takes memory
     inputs, outputs = (raw.offsets, raw.codes, raw.times, raw.values), (offsets, codes, times, values)
     n_pending = _copy(inputs, events.source_of_row, (first_route, n_routes), spans, outputs, pending)
-    return EventLists(offsets, raw.times if is_one_to_one else times, codes, [], values), pending[:n_pending]
+    times, later = raw.times if is_one_to_one else times, raw.later
+    if later is not None and not is_one_to_one:
+        later = later.repeat(n_routes[events.source_of_row[raw.row_of_each()], raw.codes])
+    return EventLists(offsets, times, codes, [], values, later=later), pending[:n_pending]
 
 
 @kernel

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from skmedtx._utils._events._grouping import positions_by_code
 from skmedtx._utils._events._kernel import kernel
+from skmedtx._utils._events._lists import EventLists
 from skmedtx._utils._record import FieldRecords
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._standard_codes import coded_concepts
@@ -25,7 +27,8 @@ class InWindow:
     """Everything that EventSummarizer knows of readings comes through here, and so through the window."""
 
     def __init__(self, readings: Readings, window: Window, fields: FieldRecords) -> None:
-        self._lists, self._channels, self._end = readings.lists, readings.channels, window.end
+        self._lists = _as_known(readings.lists, window)
+        self._channels, self._end = readings.channels, window.end
         starts = []
         for channel in self._channels:
             record = fields.get(channel.field or "")
@@ -77,6 +80,15 @@ class InWindow:
 
     def _reduce(self, groups: Sequence[int], outputs: np.ndarray) -> np.ndarray:
         return reduce_readings(self._lists, np.array(groups, np.int64), self._starts, self._end, outputs)
+
+
+def _as_known(lists: EventLists, window: Window) -> EventLists:
+    """Without what was reported after the window, and with a course that runs into it at its start."""
+    if lists.later is None:
+        return lists
+    known, ends = (lists.later[name].view(np.int64) for name in ("known", "end"))  # NaT is the earliest
+    times = np.where(ends >= window.start, np.maximum(lists.times, window.start), lists.times)
+    return replace(lists, times=times, later=None).keep(known <= window.end)
 
 
 def _is_diagnosis(channel: Channel, field: Field | None) -> bool:

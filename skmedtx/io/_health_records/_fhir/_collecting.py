@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from operator import attrgetter
 
@@ -10,7 +11,7 @@ import pandas as pd
 from msgspec import Raw, Struct
 
 from skmedtx.harmonize._events._attaching._cells import as_cells, read_values
-from skmedtx.harmonize._events._attaching._times import Times, read_times
+from skmedtx.harmonize._events._attaching._times import DAY, NO_TIME, Times, read_times
 from skmedtx.io._health_records._cohort import Events
 from skmedtx.io._health_records._fhir._directory import LINKED_TYPES, Linked, Patients
 from skmedtx.io._health_records._fhir._events import RULES, Fact, Reading, coding_time
@@ -22,6 +23,11 @@ _NO_SUBJECT = Subject()
 _NEVER_UPDATED = "1900-01-01"
 # What stands for a Medication that the export lacks. Left out, it would count as no prescription.
 _UNNAMED_MEDICINE = Coding("", "medication", "unnamed")
+# A result's `issued` is the date of a copy into another system, and not of its report, if it is this late,
+# or if a patient's late results of this many days were all issued within one hour.
+_MOST_DAYS_TO_REPORT = 90
+_DAYS_IN_A_COPY = 3
+_HOUR = DAY // 24
 
 
 class _Version(Struct, gc=False):
@@ -85,7 +91,8 @@ class Collector:
         items = [as_item(coding, "value", unit, specimen) for coding, unit, specimen in code_of]
         values = read_values(pd.Series(_column(readings, "value")).infer_objects(), "Observation.value")
         time, known = (_times(_column(readings, name), "An Observation's time") for name in ("time", "known"))
-        return Events(_column(readings, "person"), as_cells(np.array(codes), items, values), time, known)
+        people, cells = _column(readings, "person"), as_cells(np.array(codes), items, values)
+        return Events(people, cells, time, _without_copy_dates(known, time, people))
 
     def _of_facts(self, facts: Sequence[Fact]) -> Events:
         code_of: dict[Coding, int] = {}
@@ -104,6 +111,17 @@ class Collector:
 
     def _followed(self, link: Coding | Reference) -> Coding:
         return self._linked.coding(link) if isinstance(link, Reference) else link
+
+
+def _without_copy_dates(issued: Times, taken: Times, people: np.ndarray) -> Times:
+    """Records that were moved between systems would all seem to be reported on that day."""
+    late = np.flatnonzero((issued.microseconds != NO_TIME) & (issued.microseconds - DAY > taken.microseconds))
+    sampled, reported = taken.microseconds[late], issued.microseconds[late]
+    n_days = pd.Series(sampled // DAY).groupby([people[late], reported // _HOUR]).transform("nunique")
+    is_copy = (n_days.to_numpy() >= _DAYS_IN_A_COPY) | (reported - sampled > _MOST_DAYS_TO_REPORT * DAY)
+    times = issued.microseconds.copy()
+    times[late[is_copy]] = NO_TIME
+    return replace(issued, microseconds=times)
 
 
 def _updated(meta: Meta | None) -> datetime:

@@ -38,7 +38,7 @@ def read_time(time: str | None) -> str | None:
     return f"{year:04}-{month:02}-{calendar.monthrange(year, month)[1]}"
 
 
-def day_of(time: str) -> date:
+def _day_of(time: str) -> date:
     """The date of what `read_time` gave."""
     try:
         return date.fromisoformat(time[:_DATE_LENGTH])
@@ -47,7 +47,7 @@ def day_of(time: str) -> date:
 
 
 def days_after(time: str, days: float) -> str:
-    day = day_of(time)
+    day = _day_of(time)
     return (day + timedelta(min(days, (date.max - day).days))).isoformat()
 
 

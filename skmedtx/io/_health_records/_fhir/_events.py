@@ -9,7 +9,6 @@ from msgspec import Struct
 from skmedtx.io._health_records._cohort import DAYS_TO_BE_CODED
 from skmedtx.io._health_records._fhir._directory import inner_coding
 from skmedtx.io._health_records._fhir._elements import (
-    day_of,
     days_after,
     read_coding,
     read_days,
@@ -32,9 +31,6 @@ from skmedtx.io._health_records._fhir._resources import (
 )
 from skmedtx.io._health_records._items import Coding, is_identifying
 
-# A result that was issued later than this has the date of a copy into another system, and not of its report.
-_MOST_DAYS_TO_REPORT = 90
-_MONTH_LENGTH = len("2031-05")
 _NEVER = "2262-01-01"  # the end of a course that still runs
 _OVER = ("completed", "stopped")
 _UNCONFIRMED = frozenset({"entered-in-error", "refuted", "unconfirmed", "provisional", "differential"})
@@ -73,8 +69,6 @@ def _readings(observation: Observation, person: str) -> list[Reading]:
     issued = read_time(observation.issued)
     taken = observation.effective_date_time or observation.effective_instant or period.end or period.start
     time = read_time(taken) or issued
-    if time and issued and time[:_MONTH_LENGTH] != issued[:_MONTH_LENGTH]:
-        issued = issued if (day_of(issued) - day_of(time)).days <= _MOST_DAYS_TO_REPORT else None
     link = observation.specimen
     specimen = link and (inner_coding(observation, link, Specimen) or link)
 
