@@ -298,12 +298,72 @@ def test_a_subtotal_that_does_not_add_up_is_named(text):
         text(f"id,age\n{groups}")
 
 
-def test_a_heading_across_the_table_is_no_patient(sheet):
+@pytest.mark.parametrize("merges", [["A2:D2", "A4:D4"], []])
+def test_a_heading_among_the_rows_names_the_group_below_it(sheet, merges):
+    rows = [["id", "sbp", "dbp", "gout"], ["Cases"], ROWS[0], ["Controls"], *ROWS[1:]]
     with pytest.warns(DataWarning, match="2 headings"):
-        table = sheet(
-            [["id", "sbp", "dbp", "gout"], ["Cases"], ROWS[0], ["Controls"], *ROWS[1:]], ["A2:D2", "A4:D4"]
-        )
+        table = sheet(rows, merges)
+    assert table.pop("Heading").tolist() == ["Cases"] + ["Controls"] * len(ROWS[1:])
     assert table.to_numpy().tolist() == ROWS
+
+
+def test_rows_above_the_first_heading_have_none(sheet):
+    with pytest.warns(DataWarning, match="1 headings"):
+        table = sheet([["id", "sbp", "dbp", "Heading"], ROWS[0], ["Controls"], ROWS[1]], ["A3:D3"])
+    assert table["Heading_"].isna().tolist() == [True, False]
+
+
+def test_a_merged_footnote_is_no_heading(sheet):
+    with pytest.warns(DataWarning, match="1 lines of text"):
+        table = sheet([["name", "sbp"], ["Ann", 120], ["Bo", 130], ["As at May"]], ["A4:B4"])
+    assert table.shape == (2, 2)
+
+
+def test_headings_are_read_from_a_text_file_too(text):
+    content = "id,sbp,dbp\nCases,,\nP1,120,80\nP2,,\n,,\nControls,,\nP3,110,70\n"
+    with pytest.warns(DataWarning, match="2 headings"):
+        assert text(content)["Heading"].tolist() == ["Cases", "Cases", "Controls"]
+    assert "Heading" not in text(content, footer=0)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Ann,, Bo,120,80 Cy,, Di,110,70",
+        "1,120,80 lost,, 2,130,85 moved,, 3,110,70",
+        "1,, lost,, 2,130,85 moved,, 3,110,70",
+        "lost,, 2,130,85 3,110,70",
+    ],
+)
+def test_a_patient_with_only_a_first_cell_is_no_heading(text, rows):
+    assert len(text("id,sbp,dbp\n" + rows.replace(" ", "\n"))) == len(rows.split())
+
+
+@pytest.mark.parametrize(
+    ("parts", "whole"),
+    [(["Direct bilirubin", "Indirect bilirubin"], "Total bilirubin"), (["PHQ1", "PHQ2"], "PHQ total")],
+)
+@pytest.mark.parametrize("n_patients", [1, 3])
+def test_a_test_that_is_the_sum_of_those_above_it_stays(text, parts, whole, n_patients):
+    rows = [
+        f"P{n},{test},{value}\n"
+        for n in range(1, n_patients + 1)
+        for test, value in [(parts[0], n), (parts[1], 5), (whole, n + 5), ("ALT", 30)]
+    ]
+    assert len(text("patient,test,value\n" + "".join(rows))) == len(rows)
+
+
+@pytest.mark.parametrize(
+    ("group", "mark"), [("Male", "Male Total"), ("Male", "Ward total (n=2)"), ("P{}", "Clinic total")]
+)
+def test_a_subtotal_may_name_its_group(text, group, mark):
+    rows = [f"{group.format(n)},50\n{group.format(n + 1)},6{n}\n{mark},11{n}\n" for n in (1, 3)]
+    with pytest.warns(DataWarning, match="2 rows of totals"):
+        assert text("group,age\n" + "".join(rows))["age"].tolist() == [50, 61, 50, 63]
+
+
+def test_a_last_patient_with_no_first_cell_may_be_at_the_mean(text):
+    assert len(text("ward,name,hb\nA,Ann,12.1\nB,Bo,13.2\nA,Cy,12.4\n,Di,12.6\n")) == 4
 
 
 def test_a_band_may_start_at_the_margin(sheet):

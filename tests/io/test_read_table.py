@@ -292,6 +292,7 @@ def test_many_distinct_quantities_take_a_decimal_point(read):
         ("Ward 3\nid,crp\nx,NA\ny,NA\nz,5\n", ["id", "crp"], 3),
         ("a,b\nkg,per scan\n1,2\n", ["a (kg)", "b (per scan)"], 1),
         ("name,Asthma,town\nBo,Asthma,York\nCy,,Hull\n", ["name", "Asthma", "town"], 2),
+        ("id,smoker,town\nP1,smoker,York\nP2,never,Hull\n", ["id", "smoker", "town"], 2),
         ("Q1,No\nA1,P7\nA2,P8\n", ["Q1", "No"], 2),
         ("w,kg;h,cm;n\n" + "70,5;170,5;1\n" * 6, ["w,kg", "h,cm", "n"], 6),
         ("Ward 3, spring\nw;h;n\n" + "70,5;170,5;1\n" * 6, ["w", "h", "n"], 6),
@@ -331,6 +332,10 @@ def test_with_names_no_patient_is_taken_for_a_header_nor_a_header_for_a_patient(
         ("ICD9Code", ["428.0", "428", "401.9"], True),
         ("diag_1", ["250.83", "414"], True),
         ("Primary procedure", ["39.61", "36.1"], True),
+        ("ICD9_DGNS_CD_1", ["8.45", "401.90"], True),
+        ("dxcode", ["8.45", "401.90"], True),
+        ("Uric acid 9h", ["5.5", "6.25"], False),
+        ("Dx (cm)", ["12.5", "13.5"], False),
         ("diagnosis", ["12.0", "13.0"], False),
         ("dx", ["1.5", "2.25"], False),
         ("Age at diagnosis", ["54.25", "61.5"], False),
@@ -343,6 +348,10 @@ def test_with_names_no_patient_is_taken_for_a_header_nor_a_header_for_a_patient(
 def test_diagnosis_codes_keep_their_last_zeros(read, label, cells, are_codes):
     table = read(f"id,{label}\n" + "".join(f"7,{cell}\n" for cell in cells))
     assert table[label].tolist() == (cells if are_codes else list(map(float, cells)))
+
+
+def test_a_missing_code_is_missing(read):
+    assert read("id,icd9\n1,250.10\n2,NA\n3,?\n")["icd9"].isna().tolist() == [False, True, True]
 
 
 CELLS = st.text("0123456789", min_size=1, max_size=3) | st.lists(

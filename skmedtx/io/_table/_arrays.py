@@ -51,6 +51,17 @@ def is_blank(column: Cells) -> np.ndarray:
     return objects_of(pc.or_kleene(column.is_null(), pc.utf8_is_space(column)))
 
 
+def blank_rows(columns: Iterable[Cells]) -> np.ndarray:
+    """The rows in which every cell is empty. For most tables, the first column leaves none."""
+    first, *others = columns
+    rows = np.flatnonzero(is_blank(first))
+    for column in others:
+        if not len(rows):
+            break
+        rows = rows[is_blank(column.take(rows))]
+    return rows
+
+
 def is_among(column: Cells, texts: Iterable[str]) -> np.ndarray:
     """Which cells are one of these texts, but for any padding."""
     if isinstance(column, np.ndarray):

@@ -9,13 +9,15 @@ import pyarrow.compute as pc
 from skmedtx.io._table._arrays import objects_of
 from skmedtx.io._table._plain import PlainNumbers
 
-# ICD-9 has two digits before the point for a procedure, three for a diagnosis, and up to two after it.
-_CODE = r"^\d{2,3}(\.\d\d?)?$"
+# ICD-9 has up to three digits before the point, and two after it. Exports often drop leading zeros.
+_CODE = r"^\d{1,3}(\.\d\d?)?$"
+_LEAST_PROCEDURE = 10
 _LEAST_DIAGNOSIS, _PAST_LAST_DIAGNOSIS = 100, 1000
 _LENGTH_WITH_ONE_DECIMAL = len("250.1")
-_NAMES_CODES = re.compile(r"icd|ci[dem]|dx|diag(?:nos\w+)?|proc(?:edures?)?")
+_NAMES_ICD9 = re.compile(r"(?<![a-z])(?:icd|ci[dem])[ _-]?9", re.I)
+_NAMES_CODES = re.compile(r"(?:icd|ci[dem]|dx|diag(?:nos\w+)?|proc(?:edures?)?)(?:codes?)?")
 _GOES_WITH_CODES = re.compile(
-    r"codes?|cd|cm|primary|principal|main|secondary|other|additional|first|second|third|final"
+    r"codes?|cd|primary|principal|main|secondary|other|additional|first|second|third|final"
     r"|adm(?:ission|itting|it)?|discharge"
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -25,7 +27,7 @@ def holds_codes(label: str, numbers: PlainNumbers) -> bool:
     """Whether a column's numbers are codes, by its label or by how they are written."""
     if numbers.mark != ".":
         return False
-    if _names_codes(label):
+    if _NAMES_ICD9.search(label) or (_names_codes(label) and np.nanmax(numbers.values) >= _LEAST_PROCEDURE):
         is_shaped = pc.all(pc.match_substring_regex(numbers.texts, _CODE)).as_py()
         # A program that has no missing value for integers writes the category 12 as 12.0.
         return is_shaped and not pc.all(pc.match_substring_regex(numbers.texts, r"^\d+(\.0)?$")).as_py()

@@ -50,8 +50,10 @@ def type_columns(
     measured = {
         label: sorted_cells
         for label, column in stored.items()
-        if label not in options.as_text and (sorted_cells := _sorted_if_measured(label, column))
+        if label not in options.as_text and (sorted_cells := _sorted_if_measured(column))
     }
+    coded = {label for label, cells in measured.items() if holds_codes(label, cells.plain)}
+    measured = {label: cells for label, cells in measured.items() if label not in coded}
     quantities = {label: find_quantities(each.others, each.plain) for label, each in measured.items()}
     mark = options.decimal or choose_decimal_mark(quantities, usual_mark)
 
@@ -61,6 +63,8 @@ def type_columns(
             typed[label] = column
         elif label in options.as_text:
             typed[label] = _text(column)
+        elif label in coded:
+            typed[label] = _codes(column)
         elif label in measured and mark in quantities[label].possible_marks:
             typed[label] = _under_mark(column, measured[label], quantities[label], mark)
         else:
@@ -78,8 +82,8 @@ def _has_type(column: Values) -> bool:
     return isinstance(column, np.ndarray) and column.dtype.kind != "O"
 
 
-def _sorted_if_measured(label: str, column: Values) -> _Sorted | None:
-    """A column's cells, if they are quantities and not words or codes."""
+def _sorted_if_measured(column: Values) -> _Sorted | None:
+    """A column's cells, if they are quantities and not words."""
     if _has_type(column):
         return None
     cells = _sorted(column) if isinstance(column, pa.Array) and starts_with_number(column) else None
@@ -87,7 +91,7 @@ def _sorted_if_measured(label: str, column: Values) -> _Sorted | None:
         if not holds_quantities(_first_distinct(column)):
             return None
         cells = cells or _sorted(column)
-    return None if holds_codes(label, cells.plain) else cells
+    return cells
 
 
 def _first_distinct(column: Cells) -> list[Cell]:
@@ -166,6 +170,12 @@ def _text(column: Cells) -> pa.Array:
         return column
     cells, positions = _distinct(column)
     return _as_arrow(cells).take(positions)
+
+
+def _codes(column: Cells) -> pa.Array:
+    """Text, in which NA and ? are missing as they are among numbers."""
+    cells, positions = _distinct(column)
+    return _as_arrow(["" if is_missing_number(cell) else cell for cell in cells]).take(positions)
 
 
 def _as_arrow(cells: Sequence[Cell]) -> pa.Array:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from skmedtx.io._files import UnreadableError
-from skmedtx.io._table._arrays import Cells, count_rows, is_among, objects_of, without_rows
+from skmedtx.io._table._arrays import Cells, count_rows, is_among, objects_of
 from skmedtx.io._table._bands import with_unit
 from skmedtx.io._table._cells import tidy_cell
 from skmedtx.io._table._plain import has_digits_at_both_ends
@@ -26,11 +26,11 @@ class _Repeat(NamedTuple):
     n_rows: int  # 2 with a row of units
 
 
-def without_repeated_headers(columns: dict[str, Cells], labels: list[str]) -> dict[str, Cells]:
-    """Drop each repeat of the header. If it orders the columns otherwise, put the rows under it in order."""
+def find_repeated_headers(columns: dict[str, Cells], labels: list[str]) -> tuple[dict[str, Cells], list[int]]:
+    """The columns, each in the first header's place throughout, and the rows that repeat that header."""
     candidates = _rows_without_numbers(columns.values(), labels)
     if not len(candidates):
-        return columns
+        return columns, []
     has_labels = _has_labels([column.take(candidates) for column in columns.values()], labels)
     repeats = {}
     for position in candidates[has_labels].tolist():
@@ -41,13 +41,9 @@ def without_repeated_headers(columns: dict[str, Cells], labels: list[str]) -> di
         repeat = _repeat_at(rows, labels, position)
         if repeat:
             repeats[position] = repeat
-    if not repeats:
-        return columns
     if any(repeat.order != sorted(repeat.order) for repeat in repeats.values()):
         columns = _in_first_order(columns, repeats)
-    return without_rows(
-        columns, (start + row for start, each in repeats.items() for row in range(each.n_rows))
-    )
+    return columns, [start + row for start, each in repeats.items() for row in range(each.n_rows)]
 
 
 def _rows_without_numbers(columns: Collection[Cells], labels: list[str]) -> np.ndarray:

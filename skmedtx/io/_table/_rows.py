@@ -62,7 +62,7 @@ def heads_numbers(row: Row, below: list[Row]) -> bool:
     if values and not _counts_up(values):
         return False
     columns = zip(row, _sampled_columns(below), strict=False)
-    return any(_is_word(cell) and _holds_mostly_values(cells) for cell, cells in columns)
+    return any(is_word(cell) and _holds_mostly_values(cells) for cell, cells in columns)
 
 
 def _counts_up(values: list[str]) -> bool:
@@ -73,7 +73,7 @@ def _counts_up(values: list[str]) -> bool:
     return steps == {1}
 
 
-def _is_word(cell: str) -> bool:
+def is_word(cell: str) -> bool:
     """Whether a cell is neither missing nor like "<5" or "72 kg"."""
     return not cell.lstrip(_BEFORE_DIGITS)[:1].isdigit() and not is_missing_marker(cell)
 
@@ -87,7 +87,15 @@ def could_head_text(row: Row, below: list[Row]) -> bool:
     pairs = [(cell, column) for cell, column in zip(row, columns, strict=False) if cell]
     # A tick box is often exported as its own label, or nothing.
     n_recurring = sum(cell in column for cell, column in pairs)
-    return n_recurring < count_filled(row) / 2 and not any(_is_one_of(*pair) for pair in pairs)
+    if n_recurring >= count_filled(row) / 2:
+        return False
+    return any(_stands_out(*pair) for pair in pairs) or not any(_is_one_of(*pair) for pair in pairs)
+
+
+def _stands_out(cell: str, column: set[str]) -> bool:
+    """Whether a cell is a word over identifiers of one shape, as "patient" is over P01 and P02."""
+    shapes = {_DIGITS.sub("0", other) for other in column}
+    return len(shapes) == 1 < len(column) and is_word(cell) and not _DIGITS.search(cell)
 
 
 def _is_one_of(cell: str, column: set[str]) -> bool:
@@ -132,5 +140,5 @@ def is_second_header(row: Row, below: list[Row]) -> bool:
     if not heads_numbers(row, below):
         return False
     numeric = numeric_columns(below)
-    words = {cell for position, cell in enumerate(row) if position in numeric and _is_word(cell)}
+    words = {cell for position, cell in enumerate(row) if position in numeric and is_word(cell)}
     return len(words) >= max(2, len(numeric) / 2)

@@ -20,6 +20,9 @@ from skmedtx.io._table._footer import STATISTICS, SUMMARY_WORDS
 _MARK_WORDS = rf"sub-? ?totals?|overall|all patients|zwischensumme|小计|小計|{SUMMARY_WORDS}"
 _MARK = rf"(?:^|\W)(?:{_MARK_WORDS})(?:$|\W)"
 _SUM_WORDS = "total|sum|gesamt|итого|ჯამი|计|計"
+_GROUP_WORDS = r"groups?|wards?|sites?|cent(?:re|er)s?|hospitals?|arms?|cohorts?|all|patients|of|for|n"
+# Any words that are left without these may name a test, as in "Total protein".
+_NO_NAME = rf"(?i)(?:^|[^\pL\d]+)(?:(?:{_MARK_WORDS}|{_GROUP_WORDS}|sd)(?:\PL+|$))+"
 _IDENTIFIER = r"^\S*\d\S*$"
 _ROWS_CHECKED_FIRST = 20  # marked ones; if most are patients, the rest needn't be checked
 _MOST_STATISTICS = 20  # rows such as SD that follow one
@@ -99,15 +102,16 @@ def summary_rows(columns: dict[str, Values]) -> list[int]:
             is_marked &= ~_has_own_identifier(first)
 
     is_found = np.zeros(len(first), bool)
-    for column, is_marked in (
-        groups * 2
-    ):  # a grand total adds up only once another column's subtotals are found
+    # Twice, since a grand total adds up only once another column's subtotals are found.
+    for column, is_marked in groups * 2:
         rows = np.flatnonzero(is_marked & ~is_found)
         if len(rows) and _are_summaries(rows, column, _Patients(numbers, is_marked | is_found)):
             is_found |= is_marked
     rows = np.flatnonzero(is_unnamed & ~is_found)
     if 0 < len(rows) <= len(first) / 2:
-        is_found[_unnamed_summaries(rows, _Patients(numbers, is_unnamed | is_found), len(first))] = True
+        # A row with a name or an answer is no bare average below the table.
+        is_below = rows[0] == len(first) - 1 and not any(column[-1].is_valid for column in texts)
+        is_found[_unnamed_summaries(rows, _Patients(numbers, is_unnamed | is_found), is_below)] = True
     return np.flatnonzero(is_found).tolist()
 
 
@@ -123,8 +127,7 @@ def _has_own_identifier(first: Values) -> np.ndarray:
     """Which rows start with a number, or with an identifier that no other has. Those are patients."""
     if isinstance(first, np.ndarray):
         return ~pd.isna(first) & _holds_numbers(first)
-    positions = first.dictionary_encode(null_encoding="encode").indices.to_numpy()
-    return _matches(first, _IDENTIFIER) & (np.bincount(positions)[positions] == 1)
+    return _matches(first, _IDENTIFIER) & ~_recurs(first)
 
 
 def _with_marks(columns: list[pa.Array]) -> list[pa.Array]:
@@ -139,6 +142,8 @@ def _with_marks(columns: list[pa.Array]) -> list[pa.Array]:
 def _is_marked(column: pa.Array) -> np.ndarray:
     """Which rows have a word such as "Total", or one such as "SD" and directly follow such a row."""
     is_marked = _matches(column, _MARK)
+    if is_marked.any():
+        is_marked &= ~(_may_name_a_test(column) & _recurs(column))
     rows = np.flatnonzero(is_marked)
     for _ in range(_MOST_STATISTICS):
         below = rows[rows < len(column) - 1] + 1
@@ -148,6 +153,22 @@ def _is_marked(column: pa.Array) -> np.ndarray:
             break
         is_marked[rows] = True
     return is_marked
+
+
+def _may_name_a_test(column: pa.Array) -> np.ndarray:
+    """Which cells say more than "Total" and a group's name, as "GCS total" does. Its parts do add up."""
+    if _has_own_identifier(column).mean() > 1 / 2:
+        return np.zeros(len(column), bool)
+    encoded = column.dictionary_encode(null_encoding="encode")
+    cells = encoded.dictionary
+    names = pc.utf8_trim_whitespace(pc.replace_substring_regex(cells, _NO_NAME, " "))
+    is_other_name = pc.and_not(pc.not_equal(names, ""), pc.is_in(names, cells.drop_null()))
+    return objects_of(is_other_name.fill_null(False))[encoded.indices.to_numpy()]
+
+
+def _recurs(column: pa.Array) -> np.ndarray:
+    positions = column.dictionary_encode(null_encoding="encode").indices.to_numpy()
+    return np.bincount(positions)[positions] > 1
 
 
 def _matches(column: pa.Array, pattern: str) -> np.ndarray:
@@ -162,6 +183,8 @@ def _are_summaries(marked: np.ndarray, column: pa.Array, patients: _Patients) ->
     fits = [patients.fit(row) for row in checked]
     # A patient with a total hip replacement may well be at the mean.
     least = _Fit.SUM if _matches(column.take(checked), _SUM_WORDS).all() else _Fit.AVERAGE
+    if max(fits) >= least and _may_name_a_test(column)[checked].all():
+        least = _Fit.SURE
     half = len(fits) / 2
     if sum(fit >= least for fit in fits) < half or fits.count(_Fit.NONE) >= half:
         return False
@@ -175,9 +198,9 @@ def _are_summaries(marked: np.ndarray, column: pa.Array, patients: _Patients) ->
     return True
 
 
-def _unnamed_summaries(unnamed: np.ndarray, patients: _Patients, n_rows: int) -> list[int]:
+def _unnamed_summaries(unnamed: np.ndarray, patients: _Patients, is_below: bool) -> list[int]:
     """Of the rows with nothing in the first column, those that add up. With no word, that takes more."""
-    if unnamed[0] == n_rows - 1:
+    if is_below:
         return unnamed.tolist() if patients.fit(unnamed[0]) >= _Fit.AVERAGE else []
     fits = [patients.fit(row) for row in unnamed[:_ROWS_CHECKED_FIRST]]
     if fits.count(_Fit.SURE) < len(fits) / 2:

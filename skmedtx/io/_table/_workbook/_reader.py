@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 
-from skmedtx.exceptions import DataWarning
 from skmedtx.io._files import File, UnreadableError, check_size
 from skmedtx.io._table._cells import Cell, Shown, as_typed, tidy_cell
 from skmedtx.io._table._footer import find_footer, tail_size
@@ -25,7 +24,6 @@ def read_workbook(file: File, options: Options) -> Reading:
     if len(labels) != width:
         raise UnreadableError(f"it has {width} columns, and names= has {len(labels)}.")
 
-    remarks = () if options.footer is not None else _clear_headings(sheet, data_start)
     _fill_merged_cells(sheet, data_start)
     rows = sheet.rows[data_start:]
     tail = list(map(as_text_row, rows[-tail_size(options) :]))
@@ -33,8 +31,9 @@ def read_workbook(file: File, options: Options) -> Reading:
     rows = rows[: len(rows) - footer.n_rows]
     check_calculated(sheet, range(data_start - 1, data_start + len(rows)))
     columns = map(_without_labelled_unit, _as_columns(rows, width), labels)
-    reading = read_columns(list(columns), labels, options)
-    return Reading(reading.table, footer.warnings + remarks + reading.warnings)
+    headings = [row - data_start for row in _merged_rows(sheet) if 0 <= row - data_start < len(rows)]
+    reading = read_columns(list(columns), labels, options, merged_rows=headings)
+    return Reading(reading.table, footer.warnings + reading.warnings)
 
 
 def check_calculated(sheet: Sheet, rows: range) -> None:
@@ -57,20 +56,14 @@ def _without_labelled_unit(column: np.ndarray, label: str) -> np.ndarray:
     return column
 
 
-def _clear_headings(sheet: Sheet, data_start: int) -> tuple[DataWarning, ...]:
-    """Empty each row that is one cell merged across the table, such as "Controls": it is no patient."""
-    width = len(sheet.rows[0])
-    rows = [
+def _merged_rows(sheet: Sheet) -> set[int]:
+    """The rows that are one filled cell merged across the table."""
+    last = len(sheet.rows[0]) - 1
+    return {
         top
         for (top, left), (bottom, right) in sheet.merges
-        if data_start <= top == bottom and left == 0 < right and right >= width - 1 and sheet.rows[top][0]
-    ]
-    for row in rows:
-        sheet.rows[row] = [""] * width
-    if not rows:
-        return ()
-    text = f"Left out {len(rows)} headings that span the table. If they name groups, put those in a column."
-    return (DataWarning(text),)
+        if top == bottom and left == 0 < right and right >= last and sheet.rows[top][0]
+    }
 
 
 def _merged_widths(sheet: Sheet) -> dict[int, dict[int, int]]:
