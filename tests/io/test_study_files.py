@@ -168,6 +168,31 @@ def test_a_file_that_unpacks_out_of_all_proportion_is_refused(path, pack, monkey
         read_table(path)
 
 
+def test_the_items_in_parquets_lists_count_towards_its_limit(path, monkeypatch):
+    pq.write_table(pa.table({"readings": [list(range(9))]}), path)
+    monkeypatch.setattr(_parquet, "MAX_TYPED_CELLS", 5)
+    with pytest.raises(ValueError, match="9 items in lists"):
+        read_table(path)
+
+
+@pytest.mark.parametrize(
+    ("sound", "damaged"),
+    [
+        ("é      \x06accent".encode(), b"\xe9x      \x06accent"),  # a code in another encoding
+        (b"\4\0\0\0\1\0\0\0\1\0\0\0", b"\4\0\0\0\1\0\0\0\x7f\0\0\0"),  # labels for no variable
+    ],
+)
+def test_spss_codes_that_would_crash_the_reader_are_refused(path, sound, damaged):
+    labels = {"sex": {1: "male"}, "kind": {"é": "accent"}}
+    table = pd.DataFrame({"sex": [1.0], "kind": ["é"]})
+    pyreadstat.write_sav(table, path, column_labels=["Sex", "Kind"], note="x", variable_value_labels=labels)
+    assert read_codebook(path)["kind"].codes == (("é", "accent"),)
+    assert sound in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(sound, damaged))
+    with pytest.raises(ValueError, match="Can't read"):
+        read_table(path)
+
+
 def test_typed_files_past_their_limits_are_refused(path, monkeypatch):
     pq.write_table(pa.table({"note": ["x" * 1000] * 1000}), path)
     monkeypatch.setattr(_parquet, "MAX_BYTES", 100_000)

@@ -142,6 +142,18 @@ def test_cells_that_state_no_position_keep_their_formats(read):
 ODS = Path(__file__).with_name("formats.ods").read_bytes()  # made-up rows, saved by LibreOffice
 
 
+def test_a_stray_cell_is_refused_before_the_grid_is_made_but_a_stray_format_is_not(read, monkeypatch):
+    book = openpyxl.load_workbook(io.BytesIO(saved([["id", "age"], [1, 50]])))
+    book.active["CH1048576"].number_format = "0.0"
+    book.save(formatted := io.BytesIO())
+    assert read(formatted.getvalue()).shape == (1, 2)
+    book.active["CH1048576"] = 1
+    book.save(filled := io.BytesIO())
+    monkeypatch.setattr("python_calamine.CalamineWorkbook.get_sheet_by_name", None)
+    with pytest.raises(ValueError, match="90,177,536 cells is nearly empty"):
+        read(filled.getvalue())
+
+
 def test_an_ods_file_gives_units_zeros_and_results(read):
     assert read(ODS).iloc[0, :6].tolist() == ["007", "71.5 kg", 45, "<0.5", 143, "P12-3457"]
 

@@ -22,6 +22,7 @@ def read_parquet(file: File, options: Options) -> Reading:
     with _damage_named():
         stored = pq.ParquetFile(pa.BufferReader(file.content))
         _check_stated_size(stored.metadata)
+        check_size(_count_list_items(stored), MAX_TYPED_CELLS, "items in lists")
         texts = [field.name for field in stored.schema_arrow if field.type in _TEXT_TYPES]
         table = pq.ParquetFile(pa.BufferReader(file.content), read_dictionary=texts).read()
         # A text is stored once however often it recurs, so the file's own sizes don't show this.
@@ -40,10 +41,19 @@ def _damage_named() -> Iterator[None]:
 
 def _check_stated_size(metadata: "pa.parquet.FileMetaData") -> None:
     groups = [metadata.row_group(position) for position in range(metadata.num_row_groups)]
-    # Asking for a damaged column's own count of values would abort the process.
     n_cells = sum(group.num_rows for group in groups) * metadata.num_columns
     check_size(n_cells, MAX_TYPED_CELLS, "cells")
     check_size(sum(group.total_byte_size for group in groups), MAX_BYTES, "bytes once unpacked")
+
+
+def _count_list_items(stored: "pa.parquet.ParquetFile") -> int:
+    columns = [position for position, column in enumerate(stored.schema) if column.max_repetition_level]
+    n_items = 0
+    for group in range(stored.num_row_groups) if columns else ():
+        # Reading a damaged column raises, whereas asking for its count would abort the process.
+        next(stored.iter_batches(1, [group]), None)
+        n_items += sum(stored.metadata.row_group(group).column(column).num_values for column in columns)
+    return n_items
 
 
 def _decoded_bytes(column: pa.ChunkedArray) -> int:

@@ -12,6 +12,7 @@ from skmedtx.clinical._codebook import Code, Codebook
 from skmedtx.io._files import File, UnreadableError, check_size
 from skmedtx.io._opening import kind_of
 from skmedtx.io._table._records import MAX_TYPED_CELLS
+from skmedtx.io._table._statistical._sav import check_value_labels
 
 PROGRAMS = {"xport": "SAS", "sas7bdat": "SAS", "sav": "SPSS", "por": "SPSS", "dta": "Stata"}
 
@@ -65,6 +66,8 @@ def _read(file: File, encoding: str | None, *, as_kind: str | None = None, **arg
     if encoding and kind != "por":
         arguments["encoding"] = encoding
     try:
+        if kind == "sav" and arguments.get("metadataonly"):  # which is always read first
+            check_value_labels(file.content, encoding)
         return getattr(pyreadstat, f"read_{kind}")(io.BytesIO(file.content), **arguments)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, *_SIGNS_OF_DAMAGE) as error:
         if isinstance(error, UnicodeError) or "encoding" in str(error) or "character set" in str(error):

@@ -3,6 +3,7 @@
 import io
 import struct
 import zipfile
+from contextlib import suppress
 from itertools import product
 
 from skmedtx._utils._extras import import_extra
@@ -28,6 +29,14 @@ def read_display(content: bytes, sheet: str, last_cell: Position) -> Display:
             return _xlsx.read_xlsx(archive, sheet)
     except _SIGNS_OF_DAMAGE:
         raise UnreadableError(_UNKNOWN_FORMATS) from None
+
+
+def foreseen_extent(content: bytes, sheet: str, most_cells: int) -> int:
+    """The cells in an .xlsx sheet's used range, if it says that they are over `most_cells`. Otherwise 0."""
+    with suppress(zipfile.BadZipFile, *_SIGNS_OF_DAMAGE), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if _xlsx.stated_extent(archive, sheet) > most_cells:
+            return _xlsx.used_extent(archive, sheet)
+    return 0
 
 
 def _read_xls(content: bytes, sheet: str) -> Display:

@@ -41,10 +41,11 @@ class NumberFormat(NamedTuple):
             return Shown(self.before, number, self.after)
         if number < 0 or not float(number).is_integer():
             return number
-        digits = list(f"{number:.0f}".zfill(self.template.count("0")))
-        if len(digits) > self.template.count("0"):
-            return self.template.rstrip("0-") + "".join(digits)
-        return "".join(digits.pop(0) if character == "0" else character for character in self.template)
+        n_places = self.template.count("0")
+        digits = f"{number:.0f}".zfill(n_places)
+        if len(digits) > n_places:
+            return self.template.rstrip("0-") + digits
+        return self.template.replace("0", "{}").format(*digits)
 
 
 class Display(NamedTuple):

@@ -5,8 +5,10 @@ Each cell stores the text that it shows, so its format is read from that.
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
+from functools import lru_cache
 from itertools import product
+from typing import NamedTuple
 
 from skmedtx.clinical._parsing._digits import split_number
 from skmedtx.io._table._cells import is_number
@@ -14,6 +16,7 @@ from skmedtx.io._table._workbook._formats import Display, NumberFormat, Position
 
 CONTENT_PART = "content.xml"
 
+_CELLS_REMEMBERED = 2**16  # most of a table's cells recur
 _TABLE = re.compile(r'<table:table\s[^<>]*?table:name="(?P<name>[^"]*)"')
 _ROW = re.compile(r"<table:table-row(?=[\s/>])")
 _CELL = re.compile(r"<table:(?:covered-)?table-cell")
@@ -32,49 +35,70 @@ _SIGNS = (
 )
 
 
+class _Look(NamedTuple):
+    """What a cell's value does not say of it."""
+
+    height: int
+    width: int
+    is_uncalculated: bool
+    number_format: NumberFormat | None
+
+
+class _Cell(NamedTuple):
+    n_repeats: int
+    look: _Look | None  # None for most cells
+
+
 def read_ods(content: bytes, sheet: str, last_cell: Position) -> Display:
     """How a sheet is shown."""
     xml = content.decode("utf-8", "replace")
     start = next(table.end() for table in _TABLE.finditer(xml) if html.unescape(table["name"]) == sheet)
     table = xml[start : xml.find("</table:table>", start)]
-    signs = [sign for sign in _SIGNS if sign.search(table)]
     display = Display({}, [], [])
-    if not signs:
-        return display
-    for rows, row in _positioned(_ROW.split(table)[1:], _ROWS_REPEATED, last_cell[0]):
+    signs = [sign for sign in _SIGNS if sign.search(table)]
+    read_cell = lru_cache(_CELLS_REMEMBERED)(_read_cell)
+    top = 0
+    for row in _ROW.split(table)[1:] if signs else ():
+        if top > last_cell[0]:
+            break
+        bottom = top + _count(_ROWS_REPEATED, row)
         if any(sign.search(row) for sign in signs):
-            for columns, cell in _positioned(_CELL.split(row)[1:], _COLUMNS_REPEATED, last_cell[1]):
-                if any(sign.search(cell) for sign in signs):
-                    _add_cell(display, cell, rows, columns)
+            rows = range(top, min(bottom, last_cell[0] + 1))
+            _add_cells(display, map(read_cell, _CELL.split(row)[1:]), rows, last_cell[1])
+        top = bottom
     return display
 
 
-def _positioned(elements: list[str], repeats: re.Pattern[str], last: int) -> Iterator[tuple[range, str]]:
-    """Each row or cell with the positions that it stands for, since like ones are stored once."""
-    start = 0
-    for element in elements:
-        if start > last:
+def _add_cells(display: Display, cells: Iterable[_Cell], rows: range, last_column: int) -> None:
+    """Note what a row's cells show. Like rows are stored once, and so are like cells."""
+    left = 0
+    for n_repeats, look in cells:
+        if left > last_column:
             return
-        end = start + _count(repeats, element)
-        yield range(start, min(end, last + 1)), element
-        start = end
+        if look:
+            first = (rows.start, left)
+            if look.height * look.width > 1:
+                display.merges.append((first, (rows.start + look.height - 1, left + look.width - 1)))
+            if look.is_uncalculated:
+                display.uncalculated.append(first)
+            if look.number_format:
+                for position in product(rows, range(left, min(left + n_repeats, last_column + 1))):
+                    display.formats[position] = look.number_format
+        left += n_repeats
+
+
+def _read_cell(xml: str) -> _Cell:
+    n_repeats = _count(_COLUMNS_REPEATED, xml)
+    if not any(sign.search(xml) for sign in _SIGNS):
+        return _Cell(n_repeats, None)
+    is_uncalculated = "table:formula=" in xml and "value-type=" not in xml and "<text:p" not in xml
+    height, width = _count(_ROWS_SPANNED, xml), _count(_COLUMNS_SPANNED, xml)
+    return _Cell(n_repeats, _Look(height, width, is_uncalculated, _format_of(xml)))
 
 
 def _count(attribute: re.Pattern[str], element: str) -> int:
     match = attribute.search(element)
     return int(match[1]) if match else 1
-
-
-def _add_cell(display: Display, cell: str, rows: range, columns: range) -> None:
-    first = (rows.start, columns.start)
-    height, width = _count(_ROWS_SPANNED, cell), _count(_COLUMNS_SPANNED, cell)
-    if height * width > 1:
-        display.merges.append((first, (rows.start + height - 1, columns.start + width - 1)))
-    if "table:formula=" in cell and "value-type=" not in cell and "<text:p" not in cell:
-        display.uncalculated.append(first)
-    number_format = _format_of(cell)
-    if number_format:
-        display.formats.update(dict.fromkeys(product(rows, columns), number_format))
 
 
 def _format_of(cell: str) -> NumberFormat | None:

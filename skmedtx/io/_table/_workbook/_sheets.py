@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from skmedtx._utils._extras import import_extra
@@ -12,8 +13,8 @@ from skmedtx.exceptions import AmbiguousDataError
 from skmedtx.io._files import MAX_RATIO, UnreadableError, check_unpacked_size
 from skmedtx.io._table._cells import Cell
 from skmedtx.io._table._records import MAX_BYTES
-from skmedtx.io._table._workbook._display import read_display
-from skmedtx.io._table._workbook._formats import Area, Position
+from skmedtx.io._table._workbook._display import foreseen_extent, read_display
+from skmedtx.io._table._workbook._formats import Area, NumberFormat
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
@@ -36,14 +37,16 @@ class Sheet(NamedTuple):
 def load_sheet(content: bytes, sheet: str | int | None) -> Sheet:
     """The sheet of that name or position, or else the only visible one that holds a table."""
     with _opened(content) as book:
-        loaded = _only_table(book) if sheet is None else _load(book, _sheet_name(book, sheet))
+        loaded = (
+            _only_table(book, content) if sheet is None else _load(book, _sheet_name(book, sheet), content)
+        )
         return _as_sheet(loaded, content)
 
 
 def load_visible_sheets(content: bytes) -> list[Sheet]:
     """Every visible sheet that holds anything."""
     with _opened(content) as book:
-        return [_as_sheet(loaded, content) for loaded in _filled_sheets(book)]
+        return [_as_sheet(loaded, content) for loaded in _filled_sheets(book, content)]
 
 
 @contextmanager
@@ -70,7 +73,7 @@ def _as_sheet(loaded: "CalamineSheet", content: bytes) -> Sheet:
     """The sheet, with each number as it is shown: 45 for 45%, 007, or 7 kg."""
     from python_calamine import MergedCellsNotLoaded, MergedCellsNotSupported
 
-    _check_extent(loaded.height * loaded.width, len(content))
+    _check_extent(loaded.height * loaded.width, content)
     rows = cast(list[list[Cell]], loaded.to_python())
     top, left = loaded.start or (0, 0)
     if not rows:
@@ -80,32 +83,33 @@ def _as_sheet(loaded: "CalamineSheet", content: bytes) -> Sheet:
         areas = loaded.merged_cell_ranges
     except (MergedCellsNotSupported, MergedCellsNotLoaded):
         areas = display.merges
-    filled_rows, filled_columns = range(top, top + loaded.height), range(left, left + loaded.width)
-
-    def is_inside(position: Position) -> bool:
-        return position[0] in filled_rows and position[1] in filled_columns
-
-    def moved(position: Position) -> Position:
-        return position[0] - top, position[1] - left
-
-    for position in filter(is_inside, display.formats):
-        row, column = moved(position)
-        number = rows[row][column]
-        if isinstance(number, int | float) and not isinstance(number, bool):
-            rows[row][column] = display.formats[position].shown(number)
-    merges = [(moved(first), moved(last)) for first, last in areas if is_inside(first)]
+    height, width = loaded.height, loaded.width
+    shown = cache(NumberFormat.shown)
+    for (row, column), number_format in display.formats.items():
+        if 0 <= row - top < height and 0 <= column - left < width:
+            cells = rows[row - top]
+            if type(cells[column - left]) in (int, float):
+                cells[column - left] = shown(number_format, cells[column - left])
+    moved = (((first[0] - top, first[1] - left), (last[0] - top, last[1] - left)) for first, last in areas)
+    merges = [area for area in moved if 0 <= area[0][0] < height and 0 <= area[0][1] < width]
     return Sheet(rows, top + 1, merges, [row - top for row, _ in display.uncalculated])
 
 
-def _check_extent(n_cells: int, n_bytes: int) -> None:
+def _most_cells(content: bytes) -> int:
     """A sheet is a full grid in memory, so one stray cell far from the table could exhaust that."""
-    if n_cells > max(_CELLS_AT_ANY_RATIO, MAX_RATIO * n_bytes):
+    return max(_CELLS_AT_ANY_RATIO, MAX_RATIO * len(content))
+
+
+def _check_extent(n_cells: int, content: bytes) -> None:
+    if n_cells > _most_cells(content):
         raise UnreadableError(f"its used range of {n_cells:,} cells is nearly empty. {_STRAY_CELL}")
 
 
-def _load(book: "CalamineWorkbook", name: str) -> "CalamineSheet":
+def _load(book: "CalamineWorkbook", name: str, content: bytes) -> "CalamineSheet":
     from python_calamine import MergedCellsNotSupported
 
+    # calamine would set the whole grid aside first.
+    _check_extent(foreseen_extent(content, name, _most_cells(content)), content)
     try:
         return book.get_sheet_by_name(name, load_merged_cells=True)
     except MergedCellsNotSupported:
@@ -121,11 +125,11 @@ def _sheet_name(book: "CalamineWorkbook", sheet: str | int) -> str:
     return names[sheet]
 
 
-def _filled_sheets(book: "CalamineWorkbook") -> list["CalamineSheet"]:
+def _filled_sheets(book: "CalamineWorkbook", content: bytes) -> list["CalamineSheet"]:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     visible = [
-        _load(book, about.name)
+        _load(book, about.name, content)
         for about in book.sheets_metadata
         if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet
     ]
@@ -135,9 +139,9 @@ def _filled_sheets(book: "CalamineWorkbook") -> list["CalamineSheet"]:
     return filled
 
 
-def _only_table(book: "CalamineWorkbook") -> "CalamineSheet":
+def _only_table(book: "CalamineWorkbook", content: bytes) -> "CalamineSheet":
     """The one visible sheet with a table. A single row or column counts only if no sheet has more."""
-    filled = _filled_sheets(book)
+    filled = _filled_sheets(book, content)
     tables = [sheet for sheet in filled if min(sheet.height, sheet.width) > 1] or filled
     if len(tables) > 1:
         names = [table.name for table in tables]

@@ -4,6 +4,7 @@ openpyxl gives both, but takes ten times as long as reading the values does. So 
 for just the cells that have either.
 """
 
+import math
 import posixpath
 import re
 import zipfile
@@ -18,6 +19,9 @@ WORKBOOK_PART = "xl/workbook.xml"
 _STYLES_PART = "xl/styles.xml"
 
 _LONGEST_TAG = 500  # bytes
+_BYTES_TO_DIMENSION = 4_000
+_DIMENSION = re.compile(rb"""dimension ref=["']\w+:(?P<column>[A-Z]{1,3})(?P<row>\d{1,9})""")
+_FILLED_CELL = re.compile(rb"<(?:\w{1,20}:)?c\s[^<>]*+(?<!/)>(?!</)")
 _TAG = re.compile(rb"<(?:\w{1,20}:)?(?P<name>row|c)(?=[\s/>])(?P<attributes>[^<>]*)>")
 _REFERENCE = re.compile(rb"""\sr=["'](?P<column>[A-Z]{0,3})(?P<row>\d{1,9})""")
 _HAS_TEXT_RESULT = re.compile(rb"""\st=["']str""")  # which may rightly be empty
@@ -30,9 +34,7 @@ _FORMULA = re.compile(
 def read_xlsx(archive: zipfile.ZipFile, sheet: str) -> Display:
     """How a sheet is shown."""
     book = ElementTree.fromstring(archive.read(WORKBOOK_PART))
-    link = next(each for each in book.iterfind(".//{*}sheet") if each.get("name") == sheet)
-    link_id = next(value for key, value in link.items() if key.endswith("}id"))
-    xml = archive.read(linked_part(archive, WORKBOOK_PART, link_id))
+    xml = archive.read(_sheet_part(archive, sheet))
     styles = _read_styles(archive)
     is_left_to_calculate = any(
         each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr")
@@ -46,6 +48,27 @@ def read_xlsx(archive: zipfile.ZipFile, sheet: str) -> Display:
         [],
         [positions[offset] for offset in uncalculated],
     )
+
+
+def stated_extent(archive: zipfile.ZipFile, sheet: str) -> int:
+    """How many cells a sheet says that it spans, those with only a format included."""
+    with archive.open(_sheet_part(archive, sheet)) as part:
+        last = _DIMENSION.search(part.read(_BYTES_TO_DIMENSION))
+    return int(last["row"]) * (_column_index(last["column"]) + 1) if last else 0
+
+
+def used_extent(archive: zipfile.ZipFile, sheet: str) -> int:
+    """How many cells the smallest range has that holds all of a sheet's values."""
+    xml = archive.read(_sheet_part(archive, sheet))
+    positions = _positions(xml, [cell.start() for cell in _FILLED_CELL.finditer(xml)])
+    return math.prod(max(places) - min(places) + 1 for places in zip(*positions.values(), strict=True))
+
+
+def _sheet_part(archive: zipfile.ZipFile, sheet: str) -> str:
+    book = ElementTree.fromstring(archive.read(WORKBOOK_PART))
+    link = next(each for each in book.iterfind(".//{*}sheet") if each.get("name") == sheet)
+    link_id = next(value for key, value in link.items() if key.endswith("}id"))
+    return linked_part(archive, WORKBOOK_PART, link_id)
 
 
 def linked_part(archive: zipfile.ZipFile, part: str, link_id: str) -> str:
