@@ -362,6 +362,11 @@ def test_a_subtotal_may_name_its_group(text, group, mark):
         assert text("group,age\n" + "".join(rows))["age"].tolist() == [50, 61, 50, 63]
 
 
+def test_a_note_that_mentions_a_mean_marks_no_summary(text):
+    note = "Comfortable overnight. " * 5 + "Stable overall."
+    assert len(text(f"note,hb,wbc\nWell,12.1,5.1\nPale,13.1,7.1\n{note},12.6,6.1\nWell,11,4\n")) == 4
+
+
 def test_a_last_patient_with_no_first_cell_may_be_at_the_mean(text):
     assert len(text("ward,name,hb\nA,Ann,12.1\nB,Bo,13.2\nA,Cy,12.4\n,Di,12.6\n")) == 4
 

@@ -71,7 +71,11 @@ def other_rows(column: pa.Array) -> np.ndarray:
     is_leading = is_first.copy()
     is_leading[1:] |= is_minus[:-1]
     is_odd[:-1] |= ((data == _ZERO) & is_leading & ~is_last)[:-1] & is_digit[1:]
-    is_other = np.zeros(len(column), bool)
+    if not is_odd.any():
+        return np.zeros(len(column), bool)
+    # Most such cells, like NA and <5, start oddly. Finding the cell of any other byte is far slower.
+    is_other = is_odd.take(bounds[:-1], mode="clip") & (bounds[:-1] < bounds[1:])
+    is_odd[1:] &= ~is_odd[:-1] & ~is_first[1:]
     is_other[bounds.searchsorted(is_odd.nonzero()[0], "right") - 1] = True
     return is_other
 

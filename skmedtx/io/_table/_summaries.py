@@ -25,6 +25,8 @@ _GROUP_WORDS = r"groups?|wards?|sites?|cent(?:re|er)s?|hospitals?|arms?|cohorts?
 _NO_NAME = rf"(?i)(?:^|[^\pL\d]+)(?:(?:{_MARK_WORDS}|{_GROUP_WORDS}|sd)(?:\PL+|$))+"
 _IDENTIFIER = r"^\S*\d\S*$"
 _ROWS_CHECKED_FIRST = 20  # marked ones; if most are patients, the rest needn't be checked
+_ROWS_SAMPLED = 2_000  # that say whether a column holds identifiers
+_LONGEST_MARK = 100  # bytes; a longer cell is a note
 _MOST_STATISTICS = 20  # rows such as SD that follow one
 _MOST_DECIMALS = 6
 _FEWEST_AVERAGES = 2  # columns; in one, a patient is often at the mean
@@ -141,9 +143,12 @@ def _with_marks(columns: list[pa.Array]) -> list[pa.Array]:
 
 def _is_marked(column: pa.Array) -> np.ndarray:
     """Which rows have a word such as "Total", or one such as "SD" and directly follow such a row."""
+    is_short = pc.less_equal(pc.binary_length(column), _LONGEST_MARK)
+    column = pc.if_else(is_short, column, None)
     is_marked = _matches(column, _MARK)
-    if is_marked.any():
-        is_marked &= ~(_may_name_a_test(column) & _recurs(column))
+    rows = np.flatnonzero(is_marked)
+    recurring = rows[_recurs(column.take(rows))]
+    is_marked[recurring] = ~_may_name_a_test(column.take(recurring), column)
     rows = np.flatnonzero(is_marked)
     for _ in range(_MOST_STATISTICS):
         below = rows[rows < len(column) - 1] + 1
@@ -155,15 +160,15 @@ def _is_marked(column: pa.Array) -> np.ndarray:
     return is_marked
 
 
-def _may_name_a_test(column: pa.Array) -> np.ndarray:
-    """Which cells say more than "Total" and a group's name, as "GCS total" does. Its parts do add up."""
-    if _has_own_identifier(column).mean() > 1 / 2:
-        return np.zeros(len(column), bool)
-    encoded = column.dictionary_encode(null_encoding="encode")
-    cells = encoded.dictionary
-    names = pc.utf8_trim_whitespace(pc.replace_substring_regex(cells, _NO_NAME, " "))
-    is_other_name = pc.and_not(pc.not_equal(names, ""), pc.is_in(names, cells.drop_null()))
-    return objects_of(is_other_name.fill_null(False))[encoded.indices.to_numpy()]
+def _may_name_a_test(marks: pa.Array, column: pa.Array) -> np.ndarray:
+    """Which marks say more than "Total" and a group's name, as "GCS total" does. Its parts do add up."""
+    if not len(marks) or _has_own_identifier(column[:_ROWS_SAMPLED]).mean() > 1 / 2:
+        return np.zeros(len(marks), bool)
+    encoded = marks.dictionary_encode()
+    names = pc.utf8_trim_whitespace(pc.replace_substring_regex(encoded.dictionary, _NO_NAME, " "))
+    groups = column.filter(pc.is_in(column, names))
+    is_other_name = pc.and_not(pc.not_equal(names, ""), pc.is_in(names, groups))
+    return objects_of(is_other_name)[encoded.indices.to_numpy()]
 
 
 def _recurs(column: pa.Array) -> np.ndarray:
@@ -183,7 +188,7 @@ def _are_summaries(marked: np.ndarray, column: pa.Array, patients: _Patients) ->
     fits = [patients.fit(row) for row in checked]
     # A patient with a total hip replacement may well be at the mean.
     least = _Fit.SUM if _matches(column.take(checked), _SUM_WORDS).all() else _Fit.AVERAGE
-    if max(fits) >= least and _may_name_a_test(column)[checked].all():
+    if max(fits) >= least and _may_name_a_test(column.take(checked), column).all():
         least = _Fit.SURE
     half = len(fits) / 2
     if sum(fit >= least for fit in fits) < half or fits.count(_Fit.NONE) >= half:
