@@ -48,6 +48,17 @@ def test_a_rate_that_stays_the_same_for_hours_is_a_setting():
     assert fed({"Resp": BREATHS, "Respiratory rate": SET_RATE}) == ["respiratory_rate", None]
 
 
+def test_a_steady_pulse_is_a_setting_only_beside_one_that_varies():
+    paced = held(vital(8, 1, 0, 7).round() * 10, N_HOURS)
+    assert fed({"Heart rate": paced, "Resp": BREATHS}) == ["heart_rate", "respiratory_rate"]
+    assert fed({"Heart rate": paced, "Pulse": PULSE}) == [None, "heart_rate"]
+
+
+def test_a_cuffs_readings_that_were_carried_forward_are_no_settings():
+    pressure = vital(120, 18, 9, 5)
+    assert all(fed({"ART systolic": pressure, "NIBP systolic": held(pressure, 24)}))
+
+
 def test_the_users_mapping_overrules_that():
     mapping = {"*": {"Respiratory rate": "respiratory_rate"}}
     assert all(fed({"Heart rate": PULSE, "Respiratory rate": SET_RATE}, mapping))

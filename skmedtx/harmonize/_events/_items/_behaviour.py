@@ -34,6 +34,7 @@ _MINUTES_APART = 240
 _FEWEST_REPEATS = 100  # pairs of readings
 # Steadiness is Cohen's kappa of a reading and the one before. If no vital varies, all were carried forward.
 _STEADY, _VARYING = 0.7, 0.3
+_MOST_SETTINGS = 20  # values in common use. A cuff's readings that were carried forward have more.
 
 _MINUTES_TOGETHER = 30
 _MEDIAN = 0.5
@@ -102,10 +103,13 @@ def _read_series(
 def _settings(series: list[_Series]) -> Iterator[tuple[Item, str]]:
     vitals = [each for each in series if each.field.concept in _SETTABLE]
     steadiness = list(map(_steadiness, vitals))
-    if any(each <= _VARYING for each in steadiness):
-        for vital, own in zip(vitals, steadiness, strict=True):
-            if own >= _STEADY:
-                yield vital.item, f"not {vital.field.name}, as it stays the same for hours, like a setting"
+    varying = {vital.field.concept for vital, own in zip(vitals, steadiness, strict=True) if own <= _VARYING}
+    for vital, own in zip(vitals, steadiness, strict=True):
+        # An alarm's limit is charted beside what it watches, so a lone steady SpO2 or paced pulse is real.
+        # A ventilator's chart may have only the set rate.
+        has_witness = varying if vital.field.concept == "respiratory_rate" else vital.field.concept in varying
+        if own >= _STEADY and has_witness and _chance_of_same(vital.values) > 1 / _MOST_SETTINGS:
+            yield vital.item, f"not {vital.field.name}, as it stays the same for hours, like a setting"
 
 
 def _steadiness(series: _Series) -> float:
@@ -115,9 +119,13 @@ def _steadiness(series: _Series) -> float:
     is_repeat = rows[1:] == rows[:-1]
     if is_repeat.sum() < _FEWEST_REPEATS or len(np.unique(rows[1:][is_repeat])) < _FEWEST_ROWS:
         return np.nan
-    chance = np.sum((np.unique(values, return_counts=True)[1] / len(values)) ** 2)
+    chance = _chance_of_same(values)
     same = np.mean((values[1:] == values[:-1])[is_repeat])
     return (same - chance) / (1 - chance) if chance < 1 else np.nan
+
+
+def _chance_of_same(values: np.ndarray) -> float:
+    return float(np.sum((np.unique(values, return_counts=True)[1] / len(values)) ** 2))
 
 
 def _disagreeing(first: _Series, second: _Series) -> Iterator[tuple[Item, str]]:
