@@ -40,8 +40,27 @@ def test_a_source_of_unknown_brands_has_no_false_zeros():
     assert column("statin", X) == [0, None, None, 0, 0]
 
 
-def test_a_few_unknown_names_among_known_ones_are_other_drugs():
-    assert column("statin", source(*named("Zorbatrex", *["Ramipril"] * 19))) == [0] * 20
+def test_a_rare_unknown_name_may_be_any_drug_unless_many_rows_have_one():
+    X = source(*named("Zorbatrex", *["Ramipril"] * 19))
+    assert column("statin", X) == [None] + [0] * 19
+    more = pd.DataFrame({"row": [1, 2, *range(20)], "name": ["Zorbatrex"] * 2 + ["Ramipril"] * 20})
+    assert column("statin", mt.attach_events(X, more, on="row", time=None, item="name")) == [0] * 20
+
+
+@pytest.mark.parametrize(
+    ("label", "taken"),
+    [
+        ("Aspirin 75mg gastro-resistant tablets", 1),
+        ("Aspirin liquid gel", 1),
+        ("Aspirin EC (do not crush)", 1),
+        ("Aspirin 81 mg, hold if platelets < 50", 1),
+        ("Aspirin (no loading dose)", None),
+        ("Aspirin on hold", None),
+        ("Aspirin allergy", 0),
+    ],
+)
+def test_a_dose_form_or_a_direction_denies_no_drug(label, taken):
+    assert column("aspirin", source(*named("Ramipril", label))) == [0, taken]
 
 
 def test_an_unknown_name_speaks_only_for_the_window_and_a_code_for_ever():
@@ -96,6 +115,8 @@ def test_a_source_that_was_never_learnt_heeds_every_unread_fact():
         ("", "861007", "RxNorm", ANY_MEDICINE, ANY_CONDITION),
         ("Sortivas 20 mg", "1", "snomed", ANY_MEDICINE, ANY_CONDITION),
         ("", "93000", "CPT4", None, ANY_CONDITION),
+        ("Ipratropium", "", "", None, "opioid"),
+        ("Enoxaparin syringe", "", "", "anticoagulant", ANY_MEDICINE),
         ("D5W", "", "", None, ANY_MEDICINE),
         ("NS", "", "", None, ANY_CONDITION),
         ("I10", "", "", ANY_CONDITION, None),

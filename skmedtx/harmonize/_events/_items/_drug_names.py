@@ -14,8 +14,13 @@ MEDICINES = "atc"  # the system whose concepts are the medicines
 
 _AIRWAY_DRUGS = "R03"
 _PRESSORS = "C01CA"
-# A dose in a syringe, as against the empty syringes that are prescribed with insulin.
-_FILLED_SYRINGE = re.compile(r"(?:filled|injection|solution|subcutaneous|oral|mg|ml)\W+(?:\w+ )?syringe")
+# Dose forms and directions, in which a word of `not_prescribed` or `maybe_not_prescribed` denies nothing.
+_HOW_GIVEN = re.compile(
+    r"(?:filled|injection|solution|subcutaneous|oral|mg|ml)\W+(?:\w+ )?syringe"
+    r"|(?:gastro|acid|abuse)\W(?:resistant|deterrent)"
+    r"|(?:soft|liquid?)\Wgel|gel\Wcap"
+    r"|\bdo not (?:crush|chew|exceed)|\bhold (?:if|for)\b"
+)
 _WORD = re.compile(r"[^\W\d_]+")
 # Languages spell a nonproprietary name by their own rules: furosemide, Furosemid, furosemida.
 _SPELLINGS = {"ph": "f", "th": "t", "ch": "c", "k": "c", "y": "i", "z": "s"}
@@ -33,13 +38,20 @@ class _Drugs:
     endings: Mapping[str, str]
     not_by_ending: frozenset[str]
     not_prescribed: frozenset[str]
+    maybe_not_prescribed: frozenset[str]
     inhaled: frozenset[str]
     not_infused: frozenset[str]
     forms: frozenset[str]
 
 
 def medicines(label: str) -> tuple[str, ...]:
-    """The concepts of the drugs that a label prescribes."""
+    """The concepts of the drugs that a label surely prescribes."""
+    is_sure = _drugs().maybe_not_prescribed.isdisjoint(plain_words(label))
+    return possible_medicines(label) if is_sure else ()
+
+
+def possible_medicines(label: str) -> tuple[str, ...]:
+    """The same, even if a word may deny them: "Heparin (no bolus)", or "No heparin"."""
     if is_no_prescription(label):
         return ()
     drugs, words = _drugs(), plain_words(label)
@@ -72,7 +84,7 @@ def plain_words(label: str) -> list[str]:
         text = "".join(
             each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each)
         )
-    return _WORD.findall(_FILLED_SYRINGE.sub(" ", text))
+    return _WORD.findall(_HOW_GIVEN.sub(" ", text))
 
 
 def _atc_code(word: str) -> str | None:
@@ -102,6 +114,7 @@ def _drugs() -> _Drugs:
         endings={_respelt(ending): code for code, own in endings.items() for ending in own},
         not_by_ending=frozenset(data["not_by_ending"]["names"]),
         not_prescribed=frozenset(data["not_prescribed"]),
+        maybe_not_prescribed=frozenset(data["maybe_not_prescribed"]),
         inhaled=frozenset(data["inhaled"]),
         not_infused=frozenset(data["not_infused"]),
         forms=frozenset(data["forms"]),

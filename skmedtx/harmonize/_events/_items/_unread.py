@@ -23,6 +23,7 @@ from skmedtx.harmonize._events._items._drug_names import (
     is_no_prescription,
     names_a_drug,
     plain_words,
+    possible_medicines,
 )
 from skmedtx.harmonize._events._items._facts import recorded_concepts, standard_code, stated_concepts
 
@@ -105,6 +106,7 @@ def _mentioned(label: str) -> set[str]:
     roots |= {word[:end] for word in roots for end in range(_SHORTEST_ROOT, len(word))}
     names = _names_by_root()
     found = {concept for root in roots for concept, needed in names.get(root, ()) if needed <= roots}
+    found.update(possible_medicines(label))
     return found.union(concept for concept, pattern in _related().items() if pattern.search(text))
 
 

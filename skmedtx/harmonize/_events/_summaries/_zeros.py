@@ -1,6 +1,6 @@
 """Where having no reading means 0."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -17,6 +17,7 @@ _ALL_DOUBTS = (_RELATED, ANY_CONDITION, ANY_MEDICINE)
 # Every source has a few facts that can't be read, and most are of nothing that the vocabulary has. Up to this
 # share of its diagnoses, or of its prescriptions of the vocabulary's medicines, they are taken to be so.
 _MOST_UNREAD = 0.1
+_MOST_ROWS_LOST = 0.1  # but not if at most this share of its rows have any
 
 
 def zero_when_absent(channels: Sequence[Channel], outputs: Mapping[str, Output]) -> list[str]:
@@ -64,18 +65,27 @@ def zeros_by_row(
 def doubts_to_heed(seen: InWindow, channels: Sequence[Channel]) -> list[str]:
     """The kinds of unread fact that keep a row's absent ones missing, in a source with these channels."""
     if not any(_kind_of_doubt(channel) != _RELATED for channel in channels if channel.may_state):
-        return [_RELATED]
-    n_unread: Counter[str] = Counter()
-    n_read: dict[str, dict[str, int]] = {ANY_CONDITION: {}, ANY_MEDICINE: {}}  # by item, as one feeds several
+        return list(_ALL_DOUBTS)
+    unread: dict[str, list[np.ndarray]] = defaultdict(list)  # the row of each such fact, by kind
+    read: dict[str, dict[str, np.ndarray]] = defaultdict(dict)  # and then by item, as one feeds several
     facts = {channel for channel in channels if channel.item.kind == "fact"}
     for channel, rows in seen.rows_by_channel(facts).items():
         system = coding_system(channel.item)
         if channel.may_state:
-            n_unread[_kind_of_doubt(channel)] += len(rows)
+            unread[_kind_of_doubt(channel)].append(rows)
         elif system:
-            n_read[ANY_MEDICINE if system == MEDICINES else ANY_CONDITION][channel.item_text] = len(rows)
-    n_facts = {kind: sum(counts.values()) + n_unread[kind] for kind, counts in n_read.items()}
-    return [_RELATED, *(kind for kind in n_facts if n_unread[kind] > _MOST_UNREAD * n_facts[kind])]
+            read[ANY_MEDICINE if system == MEDICINES else ANY_CONDITION][channel.item_text] = rows
+    kinds = (ANY_CONDITION, ANY_MEDICINE)
+    return [_RELATED, *(kind for kind in kinds if _is_worth_heeding(unread[kind], read[kind].values()))]
+
+
+def _is_worth_heeding(unread: Collection[np.ndarray], read: Collection[np.ndarray]) -> bool:
+    """Whether so many facts are unread that zeros would be wrong, or so few rows that little is lost."""
+    if not unread:
+        return True
+    own, every = np.concatenate([*unread]), np.concatenate([*unread, *read])
+    are_many = len(own) > _MOST_UNREAD * len(every)
+    return are_many or len(np.unique(own)) <= _MOST_ROWS_LOST * len(np.unique(every))
 
 
 def rows_in_doubt(
