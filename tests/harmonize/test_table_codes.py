@@ -32,6 +32,7 @@ BELL = {age: 12 - abs(age - 70) // 2 for age in range(48, 93)} | {93: 1, 94: 1, 
         ([7, 8, 9], "qq", dict.fromkeys(range(1, 10), 20)),
         ([7, 8, 9], "qq", {1: 30, 2: 30, 3: 30, 4: 15, 5: 20, 7: 40}),  # days a week
         ([7, 8, 9], "qq", dict.fromkeys(range(1, 15), 8) | {7: 90}),  # a course of treatment
+        ([7, 8, 9], "qq", {1: 40, 3: 60, 5: 70, 7: 30}),  # a scale in steps of two
         ([9], "apgar", dict.fromkeys(range(8), 3) | {8: 40, 9: 220}),
         ([99], "spo2", dict.fromkeys(range(88, 98), 6) | {98: 40, 99: 200, 100: 30}),
     ],
@@ -54,7 +55,12 @@ def test_a_code_is_removed(codes, label, counts):
     assert missing_beside(codes, label, counts) == codes
 
 
-@pytest.mark.parametrize(("counts", "missing"), [(BELL, [99]), (dict.fromkeys(range(40, 96), 3), [])])
+SKEWED = {risk: 1 + 60 // risk for risk in range(1, 99)}
+
+
+@pytest.mark.parametrize(
+    ("counts", "missing"), [(BELL, [99]), (dict.fromkeys(range(40, 96), 3), []), (SKEWED, [])]
+)
 def test_a_spike_at_the_end_is_a_code_after_a_thin_tail_and_otherwise_a_ceiling(counts, missing):
     assert missing_beside([], "qq", counts | {99: 40}) == missing
 

@@ -21,7 +21,8 @@ _RATIO_IF_ALONE = 5
 _ROWS_IF_ALONE = 10
 CODES_AMONG_VALUES = np.array([-999.0, -99.0, -9.0, -1.0, 99.0, 999.0])
 _PEAK_SHARE = 0.15  # of the other rows; beside a value this common, a commoner one is just the mode
-_THIN_TAIL = 1 / 3  # of the rows of the commonest other value
+_STRETCH = 0.15  # of a code: the width of the stretches under it whose rows are compared
+_THIN_TAIL = 1 / 3  # of the rows of the stretch before
 _GREATEST_DIGIT = 9
 _GAP_IF_SHARED = 2  # a scale that ends this near to a code may just carry on to it
 _FULL_STEP = 10  # rows; after a value with this many, a scale that carries on leaves no step unused
@@ -65,14 +66,17 @@ def inner_spikes(values: np.ndarray, counts: np.ndarray, has_long_tail: bool = F
         if not _towers(position, values, counts, _RATIO_IF_ALONE):
             continue
         # The end of a scale is common for good reasons, as 99% is among saturations.
-        if position < last or (not has_long_tail and _thins_out(counts[:last])):
+        if position < last or (not has_long_tail and _dies_out(values, counts)):
             spikes.append(float(values[position]))
     return spikes
 
 
-def _thins_out(counts: np.ndarray) -> bool:
-    """Whether few rows hold a column's greatest values, so that no ceiling has cut its tail off."""
-    return bool(counts[-_NEIGHBOURS:].max() <= _THIN_TAIL * counts.max())
+def _dies_out(values: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether the rows under the greatest value dwindle fast. A tail that a ceiling cut off is still long."""
+    top = values[-1]
+    width = _STRETCH * abs(top)
+    first, middle = values.searchsorted([top - 2 * width, top - width])
+    return bool(counts[middle:-1].sum() <= _THIN_TAIL * counts[first:middle].sum())
 
 
 def negative_codes(values: np.ndarray, counts: np.ndarray) -> list[float]:
@@ -126,9 +130,11 @@ def shared_codes(values: np.ndarray, counts: np.ndarray, codes: Collection[float
 def _breaks_off(position: int, end: int, values: np.ndarray, counts: np.ndarray) -> bool:
     """Whether a possible code doesn't carry on the scale whose last other value is at `end`.
 
-    In 5, 6, 7, 8, 9 it does. After a full 5 and no 6, a few rows of 7 don't.
+    In 5, 6, 7, 8, 9 it does, and in 3, 5, 7. After a full 4 and 5 and no 6, a few rows of 7 don't.
     """
     distance = values[position] - values[end]
+    if distance <= min(values[end] - values[end - 1], _GAP_IF_SHARED):
+        return False
     n_unused_steps = distance - (position - end)
     if n_unused_steps > 1:
         return True
