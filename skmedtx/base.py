@@ -15,6 +15,7 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, TransformerMixin
 from sklearn.utils import Tags
 
+from skmedtx._utils._columns import COPY_ON_WRITE
 from skmedtx._utils._patients import hand_on_patients
 from skmedtx._utils._tables import with_fitted_labels
 
@@ -51,6 +52,8 @@ class TableTransformerMixin(TransformerMixin, auto_wrap_output_keys=None):  # ty
             setattr(cls, name, _honouring_set_output(method))
         if "fit_transform" in methods:
             cls.fit_transform = _handing_on_patients(cls.fit_transform)  # type: ignore[method-assign]
+        for name in methods:
+            setattr(cls, name, _apart_from_the_input(getattr(cls, name)))
 
     def fit_transform(self, X: Any, y: Any = None, *args: Any, **fit_params: Any) -> Any:
         """Fit, and transform the same table."""
@@ -71,6 +74,23 @@ def _handing_on_patients(fit_transform: Callable[..., Any]) -> Callable[..., Any
     def wrapped(self: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
         output = fit_transform(self, X, *args, **kwargs)
         hand_on_patients(X, output)
+        return output
+
+    return wrapped
+
+
+def _apart_from_the_input(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap a method, so that to edit the frame that it gives, or to name its index, leaves `X` as it was."""
+
+    @wraps(method)
+    def wrapped(self: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
+        output = method(self, X, *args, **kwargs)
+        if not isinstance(X, pd.DataFrame | pd.Series) or not isinstance(output, pd.DataFrame):
+            return output
+        if output is X:
+            return output.copy(deep=not COPY_ON_WRITE)
+        if output.index is X.index:
+            output.index = X.index.copy()
         return output
 
     return wrapped

@@ -157,6 +157,7 @@ def test_neither_the_input_nor_the_fitted_state_changes(name):
     assert joblib.hash(model) == state
     if isinstance(result, pd.DataFrame):
         result.iloc[:, 0] = np.nan
+        result.index.name = "row"
     pd.testing.assert_frame_equal(pd.DataFrame(own), pd.DataFrame(X))
     assert own.attrs == X.attrs
     assert outcomes.equals(y)

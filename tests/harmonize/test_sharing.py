@@ -49,3 +49,12 @@ def test_flags_are_counted_by_source_alike_for_one_column_and_for_many(rows):
     counter, flags = SourceCounter(source_rows(frame).values()), frame[["x", "y"]].to_numpy().T
     assert counter.count(flags).tolist() == expected
     assert counter.count(flags[:1]).tolist() == expected[:1]
+
+
+@pytest.mark.parametrize("step", [mt.NoteParser(), mt.EventSummarizer(), mt.make_harmonizer()], ids=repr)
+@pytest.mark.parametrize("form", [pd.DataFrame, np.asfortranarray])
+def test_a_step_with_nothing_to_do_gives_a_table_of_its_own(step, form):
+    X = form(pd.DataFrame(np.random.default_rng(0).normal(5, 1, (300, 2)), columns=["qa", "qb"]))
+    table = step.set_output(transform="pandas").fit_transform(X)
+    table.iloc[0, 0] = -1.0
+    assert np.min(X) > 0

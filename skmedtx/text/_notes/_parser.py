@@ -324,7 +324,7 @@ class NoteParser(HarmonizerMixin, PerSourceMixin, TableTransformerMixin, BaseEst
         frame = take_table(self, X, reset=False, by_source=True)
         has_seen_notes = self.fields_ or self.other_columns_ or self.column in input_names(self)
         if not has_seen_notes:
-            return frame if is_frame(X) else X
+            return frame if is_frame(X) else frame.to_numpy(copy=True)
         frame = gather_notes(frame, self.column, self.other_columns_)
         notes, dated = {}, DatedNotes(frame)
         if self.column in frame:
