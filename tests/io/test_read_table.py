@@ -127,6 +127,7 @@ def test_a_code_page_is_found_and_named(read, label, encoding):
         ("male,yes\nmale,no\nfemale,yes\n", "line 1 looks like data"),
         ("P01,Ann,cough\nP02,Bo,fever\nP13,Cy,rash\n", "line 1 looks like data"),
         ("Ann,yes,Leeds\nBo,no,York\nCy,no,Hull\n", "line 1 looks like data"),
+        ("Tis,f,Ann\nT1,m,Bo\nT2,f,Cy\nT1,m,Di\nT2,m,Ed\n", "line 1 looks like data"),
         ("Ann,f,Leeds\nBo,m,York\nCy,f,Hull\n", "line 1 looks like data"),
         ("a,b,c\n1,2,3\n4,secret\n7,8,9\n", "line 3 has 2 cells.*short_rows"),
         ('a,b,c\n1,"x,y",3\n4,secret\n7,8,9\n', "line 3 has 2 cells"),

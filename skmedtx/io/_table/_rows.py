@@ -89,7 +89,8 @@ def could_head_text(row: Row, below: list[Row]) -> bool:
     n_recurring = sum(cell in column for cell, column in pairs)
     if n_recurring >= count_filled(row) / 2:
         return False
-    return any(_stands_out(*pair) for pair in pairs) or not any(_is_one_of(*pair) for pair in pairs)
+    varied = [(cell, column) for cell, column in pairs if len(column) > len(others) / 2]
+    return any(_stands_out(*pair) for pair in varied) or not any(_is_one_of(*pair) for pair in pairs)
 
 
 def _stands_out(cell: str, column: set[str]) -> bool:
