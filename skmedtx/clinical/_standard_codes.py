@@ -10,7 +10,8 @@ from functools import cache, lru_cache, partial
 from string import digits
 from typing import NamedTuple
 
-from skmedtx.clinical._check_digits import passes_luhn, passes_verhoeff
+from stdnum import luhn, verhoeff
+
 from skmedtx.clinical._data import DATA, read_toml
 
 # Each system's name, and how it is spelt by people, by OMOP's vocabulary_id and in FHIR's URIs. They are
@@ -159,9 +160,9 @@ def coded_concepts(system: str) -> frozenset[str]:
 def has_valid_check_digit(system: str, code: str) -> bool:
     """Whether a LOINC or SNOMED CT code ends in the right digit. Other systems have none to get wrong."""
     if system == "loinc":
-        return passes_luhn(_key(code))
+        return bool(luhn.is_valid(_key(code)))
     if system == "snomed":
-        return passes_verhoeff(_key(code))
+        return bool(verhoeff.is_valid(_key(code)))
     return True
 
 
