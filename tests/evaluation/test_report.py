@@ -106,6 +106,23 @@ def test_a_patient_with_many_rows_counts_once(tmp_path):
     assert mt.FieldEffectDisplay.from_estimator(risk, X, fields=["dose"]).curves["dose"]["value"].max() < 9
 
 
+def test_patients_count_once_where_only_a_mapping_explains_their_age_and_sex(tmp_path):
+    ids = np.array([0] * 6 + list(range(1, 61)) * 2)
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"chart": ids, "q1": rng.integers(20, 90, 61)[ids], "q2": np.where(ids % 2, "F", "M")})
+    X = X.assign(assay=np.where(ids, np.nan, 4271 + np.arange(len(ids)) / 100), source="clinic")
+    X["q3"] = np.where(ids, np.where(ids % 3, "no", "yes"), "zebulon")
+    coding = {"no": 0, "yes": 1, "zebulon": 1}
+    mapping = {"q1": {"field": "age"}, "q2": {"field": "sex"}, "q3": {"field": "asthma", "coding": coding}}
+    model = mt.make_diagnosis_pipeline().set_params(labelmatcher__mapping={"clinic": mapping})
+    model.fit(X, ids % 4 == 0)
+    page = mt.write_report(tmp_path / "r.html", model, X, plots=False).read_text("utf-8")
+    cohorts_and_matches = page[page.index("<h2>Cohorts") : page.index("<h2>Steps")]
+    assert not [cell for cell in ("4,271", "zebulon") if cell in cohorts_and_matches]
+    assert mt.FieldDistributionDisplay.from_estimator(model, X, fields=["assay"]).after["assay"] == {}
+    assert mt.FieldEffectDisplay.from_estimator(model, X, fields=["assay"]).curves["assay"]["rows"].min() > 6
+
+
 def test_it_takes_several_validations(simulate, tmp_path):
     X, y = simulate()
     model = mt.PartialPoolingClassifier().fit(X, y)

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from skmedtx._utils._ids._search import find_patients
 from skmedtx._utils._tables import ONLY_SOURCE
 from skmedtx.evaluation import _describe as describe
 from skmedtx.evaluation._explain._steps import Steps
@@ -34,15 +33,14 @@ class Effects:
     patients: Patients
 
     @classmethod
-    def of(cls, model: BaseEstimator, X: Any, pos_label: Hashable = None) -> Self:
-        """For the class `pos_label`, or else the last."""
+    def of(cls, model: BaseEstimator, X: Any, pos_label: Hashable = None, patients: Patients = None) -> Self:
+        """For the class `pos_label`, or else the last. Only a `curve` needs the rows' `patients`."""
         steps, X = Steps.of(model), as_input(X)
         classes = steps.classifier.classes_.tolist()
         if pos_label is None:
             pos_label = classes[-1]
         if pos_label not in classes:
             raise ValueError(f"pos_label must be one of {classes}, not {pos_label!r}.")
-        patients = find_patients(X)
         if len(X) > _MOST_ROWS:
             rows = np.sort(np.random.default_rng(0).choice(len(X), _MOST_ROWS, replace=False))
             X, patients = take_rows(X, rows), None if patients is None else patients[rows]

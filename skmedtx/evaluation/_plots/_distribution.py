@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from skmedtx._utils._ids._search import find_patients
+from skmedtx._utils._ids._search import find_ids, find_patients
 from skmedtx._utils._tables import as_frame, source_rows
 from skmedtx.base import MatcherMixin
 from skmedtx.evaluation import _describe as describe
@@ -98,7 +98,7 @@ class FieldDistributionDisplay:
     def _of_model(
         cls, model: BaseEstimator, raw: pd.DataFrame, after: pd.DataFrame, fields: Sequence[str] | None
     ) -> Self:
-        sources, patients = source_rows(raw), find_patients(raw)
+        sources, patients = source_rows(raw), find_ids(raw, after).patients
         # A matcher's output has the fields' names, and numbers that are still in each source's own unit.
         steps = _steps_through_matcher(model)
         matched = raw

@@ -12,8 +12,10 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_scalar
 
+from skmedtx._utils._ids._search import find_ids
 from skmedtx.evaluation._describe import heading
 from skmedtx.evaluation._explain._effects import MISSING, Effects
+from skmedtx.evaluation._models import harmonise
 from skmedtx.evaluation._plots._axes import (
     BLUE,
     GREY,
@@ -26,6 +28,7 @@ from skmedtx.evaluation._plots._axes import (
     sized_figure,
     tidy,
 )
+from skmedtx.evaluation._validation._cohort import as_input
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -142,7 +145,8 @@ class FieldEffectDisplay:
         figure: Figure | None = None,
     ) -> Self:
         """Plot `fields`, or the 12 most important, over `X`, for `pos_label` or else the last class."""
-        effects = Effects.of(model, X, pos_label)
+        X = as_input(X)
+        effects = Effects.of(model, X, pos_label, find_ids(X, harmonise(model, X)).patients)
         return cls(curves_of(effects, fields), effects.outcome).plot(figure)
 
     def plot(self, figure: Figure | None = None) -> Self:

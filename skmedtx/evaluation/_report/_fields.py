@@ -14,16 +14,17 @@ from skmedtx.evaluation._explain._steps import has_contributions
 from skmedtx.evaluation._plots._axes import sized_figure
 from skmedtx.evaluation._plots._effects import FieldEffectDisplay, FieldImportanceDisplay, curves_of
 from skmedtx.evaluation._report import _html as html
+from skmedtx.evaluation._rows import Patients
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def fields_content(model: BaseEstimator, X: Any, plots: bool) -> Iterator[Markup]:
+def fields_content(model: BaseEstimator, X: Any, patients: Patients, plots: bool) -> Iterator[Markup]:
     """The fields' importance and effects. A model whose risks are not a sum over fields has none."""
     if not has_contributions(model) or len(X) < describe.FEWEST_TO_SHOW:
         return
-    effects = Effects.of(model, X)
+    effects = Effects.of(model, X, patients=patients)
     display = FieldImportanceDisplay(effects.importance())
 
     def draw(figure: Figure) -> None:

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length
 
 from skmedtx import __version__
-from skmedtx._utils._ids._search import find_patients
+from skmedtx._utils._ids._search import find_ids
 from skmedtx._utils._tables import as_frame, is_frame, source_rows
 from skmedtx.clinical._schema import SOURCE
 from skmedtx.evaluation._describe import counted
@@ -86,7 +86,7 @@ def write_report(
     check_consistent_length(X, y)
     table, raw = harmonised_table(model, X), as_table(X)
     sources = source_rows(table if raw is None else raw)
-    patients = find_patients(X)
+    patients = find_ids(X, table).patients
     if not evaluations and y is not None:
         evaluations = _by_heading(evaluate(model, X, y))
     flags = _merge_flags(list(scale_flags(table, sources, patients)), evaluations)
@@ -94,13 +94,13 @@ def write_report(
     sections = [_flags_section(flags)]
     for heading, validation in evaluations.items():
         sections.append(html.Section(heading, list(validation_content(validation, plots))))
-    sections.append(html.Section("Effects", list(fields_content(model, X, plots))))
+    sections.append(html.Section("Effects", list(fields_content(model, X, patients, plots))))
     cohorts = list(baseline_table(table, sources, patients, y, flags))
     if plots:
         cohorts += coverage_plot(table, sources)
     if plots and is_frame(X):
         cohorts += distribution_plot(model, as_frame(X), table)
-    sections += [html.Section("Cohorts", cohorts), *step_sections(model, raw, table)]
+    sections += [html.Section("Cohorts", cohorts), *step_sections(model, raw, table, patients)]
 
     lead = _lead(table, len(sources), len(flags), is_validated=bool(evaluations))
     footer = f"Made by skmedtx {__version__}. It holds summaries only, and no patient's row."

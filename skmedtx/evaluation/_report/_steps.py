@@ -1,6 +1,5 @@
 """The report's sections on what each fitted step decided, which go by the roles in `skmedtx.base`."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -13,10 +12,11 @@ from sklearn.base import BaseEstimator
 from skmedtx._utils._nested import last_step
 from skmedtx._utils._tables import source_rows
 from skmedtx.base import DropperMixin, FillerMixin, MatcherMixin, PooledModelMixin, ReportMixin
-from skmedtx.evaluation._describe import FEWEST_TO_SHOW, counted
+from skmedtx.evaluation._describe import FEWEST_TO_SHOW, count_patients, counted
 from skmedtx.evaluation._models import flat_steps, unwrap
 from skmedtx.evaluation._report import _html as html
 from skmedtx.evaluation._report._step_table import step_table
+from skmedtx.evaluation._rows import Patients
 
 _IMPUTED = "Imputed values"
 # These sections come first, in this order. Any other follows them, in the order of the steps.
@@ -33,13 +33,15 @@ class _Dropped(NamedTuple):
     reason: str
 
 
-def step_sections(model: BaseEstimator, raw: pd.DataFrame | None, table: pd.DataFrame) -> list[html.Section]:
-    """`raw` and the harmonised `table` tell which words are too rare to quote."""
+def step_sections(
+    model: BaseEstimator, raw: pd.DataFrame | None, table: pd.DataFrame, patients: Patients
+) -> list[html.Section]:
+    """`raw`, the harmonised `table` and their `patients` tell which words are too rare to quote."""
     steps = _fitted_steps(unwrap(model))
     decisions: dict[str, list[Markup]] = {title: [] for title in _USUAL_SECTIONS}
     for step in steps:
         if isinstance(step, ReportMixin):
-            decisions.setdefault(step.report_section, []).append(_decisions(step, raw))
+            decisions.setdefault(step.report_section, []).append(_decisions(step, raw, patients))
         if isinstance(step, FillerMixin):
             decisions[_IMPUTED].append(_defaults_filled(step))
     settings = [[type(step).__name__, _settings(step)] for step in steps]
@@ -60,18 +62,20 @@ def _fitted_steps(model: BaseEstimator) -> list[BaseEstimator]:
     return steps
 
 
-def _decisions(step: ReportMixin, raw: pd.DataFrame | None) -> Markup:
+def _decisions(step: ReportMixin, raw: pd.DataFrame | None, patients: Patients) -> Markup:
     report = step.report()
     if step.report_count:
         report = report[report[step.report_count] > 0]
     if not len(report):
         return html.note(f"None by {type(step).__name__}.")
     if isinstance(step, MatcherMixin):
-        report = report.assign(coding=list(_codings(step, report, raw)))
+        report = report.assign(coding=list(_codings(step, report, raw, patients)))
     return step_table(report)
 
 
-def _codings(matcher: MatcherMixin, report: pd.DataFrame, raw: pd.DataFrame | None) -> Iterator[str]:
+def _codings(
+    matcher: MatcherMixin, report: pd.DataFrame, raw: pd.DataFrame | None, patients: Patients
+) -> Iterator[str]:
     """How each of the report's columns is decoded."""
     sources = {} if raw is None else source_rows(raw)
     for source, label in zip(report["source"], report["column"], strict=True):
@@ -80,17 +84,22 @@ def _codings(matcher: MatcherMixin, report: pd.DataFrame, raw: pd.DataFrame | No
         common: set[str] = set()
         has_words = any(isinstance(code, str) for code, _ in changes)
         if has_words and raw is not None and label in raw and source in sources:
-            common = _common_spellings(raw[label].array[sources[source]])
+            rows = sources[source]
+            common = _common_spellings(raw[label].array[rows], None if patients is None else patients[rows])
         yield _coding_text(changes, common)
 
 
-def _common_spellings(cells: ExtensionArray) -> set[str]:
-    """The spellings that enough rows hold to be quoted, without regard to case."""
-    counts: Counter[str] = Counter()
+def _common_spellings(cells: ExtensionArray, patients: Patients) -> set[str]:
+    """The spellings that enough patients have to be quoted, without regard to case."""
     codes, distinct = cells.factorize()
-    for cell, count in zip(distinct.tolist(), np.bincount(codes + 1)[1:], strict=True):
-        counts[str(cell).strip().casefold()] += count
-    return {spelling for spelling, count in counts.items() if count >= FEWEST_TO_SHOW}
+    codes_of: dict[str, list[int]] = {}
+    for code, cell in enumerate(distinct.tolist()):
+        codes_of.setdefault(str(cell).strip().casefold(), []).append(code)
+    return {
+        spelling
+        for spelling, own in codes_of.items()
+        if count_patients(np.isin(codes, own), patients) >= FEWEST_TO_SHOW
+    }
 
 
 def _coding_text(changes: Sequence[tuple[object, object]], common: set[str]) -> str:

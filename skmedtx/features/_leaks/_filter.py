@@ -36,7 +36,7 @@ class OutcomeLeakFilter(DropperMixin, TableSelector):
       under 1% of the rest.
 
     Of a measurement, with over 20 distinct values, it counts only whether a value is missing, 0 or the
-    highest. So one that merely predicts well stays.
+    highest. So one that merely predicts well stays. So does sex, unless it is the outcome.
 
     Parameters
     ----------
