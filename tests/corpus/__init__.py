@@ -8,7 +8,7 @@ describe invented data. Never change a table to suit the matcher, and fit nothin
 one line for each column. Empty cells at the end of a line are left out::
 
     # name | language | part | cohort | rows
-    label | field | unit | values | missing
+    label | field | unit | values | missing | description
 
 field
     A concept, ``concept+variant`` (the field ``<concept>_<variant>``), or ``-`` for a column that matches
@@ -23,6 +23,8 @@ values
     ``id``, ``date`` or ``time``: a running number, a day, or a time of day.
 missing
     The percent of missing cells, and the code that stands for them if they are not empty: ``8% as -99``.
+description
+    Its line in a data dictionary. Only the tables in ``described/`` have one. They fit no weight.
 
 Related concepts move together within a row. A BMI, a mean pressure, an LDL and the like are computed from the
 row when the table holds their parts. All other columns, the traps among them, are drawn independently.

@@ -29,13 +29,14 @@ class CorpusTable:
     cohort: str
     frame: pd.DataFrame
     truth: dict[str, Truth]
+    descriptions: dict[str, str]  # by label
 
 
-def load(part: str | None = None) -> list[CorpusTable]:
-    """Draw the tables of the "fit" part, of the "test" part, or of both."""
+def load(part: str | None = None, described: bool = False) -> list[CorpusTable]:
+    """Draw the tables of the "fit" part, of the "test" part, or of both; or else those with descriptions."""
     if part not in (None, "fit", "test"):
         raise ValueError(f"part must be 'fit', 'test' or None, not {part!r}.")
-    return [_draw_table(layout) for layout in read_layouts() if part in (None, layout.part)]
+    return [_draw_table(layout) for layout in read_layouts(described) if part in (None, layout.part)]
 
 
 class _Patients:
@@ -67,7 +68,9 @@ def _draw_table(layout: Layout) -> CorpusTable:
     _clear_men(values, plain)
     cells = {column.label: _with_missing(values[column.label], column, rng) for column in layout.columns}
     truth = {column.label: column.truth for column in layout.columns}
-    return CorpusTable(layout.name, layout.language, layout.part, layout.cohort, pd.DataFrame(cells), truth)
+    descriptions = {column.label: column.description for column in layout.columns if column.description}
+    frame = pd.DataFrame(cells)
+    return CorpusTable(layout.name, layout.language, layout.part, layout.cohort, frame, truth, descriptions)
 
 
 def _draw(column: Column, scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:

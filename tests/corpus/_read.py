@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FOLDER = Path(__file__).parent / "tables"
-CELLS_IN_A_LINE = 5
+DESCRIBED = FOLDER.with_name("described")
+CELLS_IN_A_LINE = 6
 MEANINGS = {"yes": True, "no": False}
 
 
@@ -36,6 +37,7 @@ class Column:
     decimals: int
     shares: dict[int | str, float]
     missing_share: float
+    description: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,10 @@ class Layout:
     columns: list[Column]
 
 
-def read_layouts() -> list[Layout]:
+def read_layouts(described: bool = False) -> list[Layout]:
     """Read every table of every file."""
     layouts = []
-    for path in sorted(FOLDER.glob("*.txt")):
+    for path in sorted((DESCRIBED if described else FOLDER).glob("*.txt")):
         for block in path.read_text(encoding="utf-8").strip().split("\n\n"):
             heading, *lines = block.splitlines()
             name, language, part, cohort, rows = heading.removeprefix("# ").split(" | ")
@@ -65,7 +67,7 @@ def read_layouts() -> list[Layout]:
 def _read_column(line: str) -> Column:
     cells = [cell.strip() for cell in line.split("|")]
     cells += [""] * (CELLS_IN_A_LINE - len(cells))
-    label, fields, unit, values, missing = cells
+    label, fields, unit, values, missing, description = cells
     kind, _, details = values.partition(" ")
     percent, _, missing_code = missing.partition("%")
 
@@ -88,7 +90,7 @@ def _read_column(line: str) -> Column:
         coding=coding,
         missing_codes=(_cell(missing_code.removeprefix(" as ")),) if missing_code else (),
     )
-    return Column(label, truth, kind, centiles, decimals, shares, float(percent or 0) / 100)
+    return Column(label, truth, kind, centiles, decimals, shares, float(percent or 0) / 100, description)
 
 
 def _read_codes(text: str) -> tuple[dict[int | str, float], dict[int | str, bool | str]]:

@@ -6,7 +6,7 @@ python -m tests.corpus.refit --score   # prints the figures of the "test" part
 
 import sys
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -98,6 +98,7 @@ def weigh_table(table):
     settings = default_settings()
     values = {label: stacked.read(label, (source,)) for label in n_cells}
     columns = attach_unit_columns(settings.annotate(read_columns(values, dict.fromkeys(values, (source,)))))
+    columns = [replace(column, description=table.descriptions.get(column.label)) for column in columns]
     context, languages = settings.context(set(values)), table_languages(values)
     matches = screen(columns, context)
     options, _ = weigh(matches, propose(matches, context.targets, languages), context.targets, languages)
@@ -149,7 +150,7 @@ class Figures:
 def matched_fields(table):
     """The field that each column is matched to, whether or not its coding is evident."""
     with warnings.catch_warnings(action="ignore"):
-        matcher = LabelMatcher(on_ambiguous="missing").fit(table.frame)
+        matcher = LabelMatcher(on_ambiguous="missing", descriptions=table.descriptions).fit(table.frame)
     fields = matcher._fitted.fields()
     matched = {}
     for row in matcher.report().itertuples():
@@ -185,7 +186,8 @@ def score(tables):
 
 if __name__ == "__main__":
     if "--score" in sys.argv:
-        print(score(load("test")))
+        print("By label:", score(load("test")))
+        print("By description:", score(load("test", described=True)))
     else:
         weights = fit_weights(make_loss(load("fit")))
         lines = [f"{name} = {weight}  # {PIECES[name][1]}\n" for name, weight in weights.items()]

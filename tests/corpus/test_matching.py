@@ -1,6 +1,7 @@
 """The matcher's weights come from the "fit" part, and hold on the "test" part."""
 
 import numpy as np
+import pytest
 
 from skmedtx.harmonize._matching._evidence import weights
 
@@ -19,6 +20,13 @@ def test_the_shipped_weights_fit_the_corpus_about_as_well_as_any():
 
 def test_precision_and_calibration_hold_on_tables_that_were_not_fitted_on():
     figures = score(load("test"))
-    assert figures.precision >= 0.96
+    assert figures.precision >= 0.97
     assert figures.recall >= 0.68
     assert figures.calibration_error <= 0.05
+
+
+@pytest.mark.parametrize(("part", "least_recall"), [("fit", 0.85), ("test", 0.58)])
+def test_descriptions_are_read_rightly(part, least_recall):
+    figures = score(load(part, described=True))
+    assert figures.precision >= 0.98
+    assert figures.recall >= least_recall

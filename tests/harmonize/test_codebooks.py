@@ -204,6 +204,8 @@ def test_a_questions_wording_does_not_hide_its_condition(description, field):
         ("If yes, please record the sodium", AGES // 5 + 130, "sodium"),
         ("On average, how many hours of sleep do you get at night?", AGES // 8, "sleep_duration"),
         ("Diastolic pressure, mean of 2nd and 3rd readings", AGES + 20, "diastolic_bp"),
+        ("Gender: select one", np.where(FLAGS, "Boy", "Girl"), "sex"),
+        ("Self-reported health", np.where(FLAGS, "good", "poor"), "general_health"),
         ("Sex assigned at birth", np.where(FLAGS, "M", "F"), "sex"),
         ("How would you rate your health in general?", np.where(FLAGS, "good", "poor"), "general_health"),
     ],

@@ -12,13 +12,13 @@ FLAG = None
 pytestmark = pytest.mark.filterwarnings("ignore::skmedtx.exceptions.SkmedtxWarning")
 
 
-def entry(description, median, others=()):
+def entry(description, median, others=(), label="zq"):
     values = np.arange(N) % 3 == 0
     if median is not FLAG:
         values = (median * np.random.default_rng(0).lognormal(0, 0.1, N)).round(1)
-    texts = dict(zip(("zq", "zr"), (description, *others), strict=False))
+    texts = dict(zip((label, "zr"), (description, *others), strict=False))
     table = pd.DataFrame(dict.fromkeys(texts, values * 1.0))
-    return next(iter(LabelMatcher(descriptions=texts).fit(table).mapping_.values()))["zq"]
+    return next(iter(LabelMatcher(descriptions=texts).fit(table).mapping_.values()))[label]
 
 
 @pytest.mark.parametrize(
@@ -41,6 +41,36 @@ def entry(description, median, others=()):
         ("Hypertension (treated or over 140/90 twice)", FLAG, "hypertension"),
         ("Parkinson's disease (by a neurologist)", FLAG, "parkinsons_disease"),
         ("Do you currently smoke cigarettes?", FLAG, "current_smoker"),
+        ("Most recent serum sodium before the operation", 140, "sodium"),
+        ("Weight: measured in a gown", 75, "weight"),
+        ("Glucose at 1 hour", 130, "glucose_1h"),
+        ("Uncorrected QT interval", 400, "qt_interval"),
+        ("Waist circumference - adults 18+", 90, "waist"),
+        ("Weight: in a gown, to 100 g, not on the same day", 75, "weight"),
+        ("Systolic BP (Dinamap)", 130, "systolic_bp"),
+        ("Haemoglobin at the annual review", 13, "haemoglobin"),
+        ("Diabetes (ADA criteria)", FLAG, "diabetes"),
+        ("Ferritin before chemotherapy", 120, "ferritin"),
+        ("Lowest heart rate in the first 24 h", 60, "heart_rate_min"),
+        ("Glucose (mg/dL), hexokinase method", 100, "glucose"),
+        ("Heart rate measured by the interviewer", 70, "heart_rate"),
+        ("Nurse-measured height", 170, "height"),
+        ("Albumin (g/L). Leave blank if not done", 40, "albumin"),
+        ("Pulse after a 5 minute rest", 70, "heart_rate"),
+        ("Central laboratory: chloride", 102, "chloride"),
+        ("Reading 1: systolic", 130, "systolic_bp"),
+        ("Cigarettes on a typical day", 15, "cigarettes_per_day"),
+        ("How long have you had diabetes? (years)", 9, "diabetes_duration"),
+        ("For how many years did you smoke?", 20, "smoking_years"),
+        ("Days from enrolment to death or censoring", 400, "follow_up_time"),
+        ("In the past 4 weeks, have you had a headache?", FLAG, "headache"),
+        ("Nausea since your last visit", FLAG, "nausea"),
+        ("Any cancer, such as of the lung, bowel or skin", FLAG, "cancer"),
+        ("Taking warfarin for a blood clot", FLAG, "warfarin"),
+        ("Ascites on abdominal ultrasound", FLAG, "ascites"),
+        ("Ultrasound shows gallstones", FLAG, "gallstones"),
+        ("Stroke in a first-degree relative", FLAG, "family_history_stroke"),
+        ("Mother or father with diabetes", FLAG, "family_history_diabetes"),
     ],
 )
 def test_a_description_names_its_field(description, median, field):
@@ -64,6 +94,22 @@ def test_a_description_names_its_field(description, median, field):
         ("Attended a diabetes awareness course", FLAG),
         ("Stroke: admitted by ambulance?", FLAG),
         ("Diabetes - sees a dietitian", FLAG),
+        ("Stroke in the last 6 months", FLAG),
+        ("Seizure during surgery", FLAG),
+        ("Anaemia on chemotherapy", FLAG),
+        ("Died before surgery", FLAG),
+        ("Surgery for cancer", FLAG),
+        ("Anxiety for the future", FLAG),
+        ("Sodium in the drinking supply", 140),
+        ("Weight (that which the doctor set as a target)", 75),
+        ("Weight (as it was at the second attempt)", 75),
+        ("Testosterone, bioavailable", 150),
+        ("Weight, week 26", 75),
+        ("Age at retirement", 60),
+        ("Glucose at the hour of sleep", 100),
+        ("Heart rate at the end of exercise", 90),
+        ("Systolic pressure at night", 120),
+        ("Haemoglobin, platelets", 13),
     ],
 )
 def test_a_mention_is_no_name(description, median):
@@ -77,3 +123,26 @@ def test_a_unit_may_end_a_description():
 def test_the_studys_year_may_be_cut_short_and_another_year_is_another_occasion():
     assert entry("Cholesterol 87", 210, others=["Interviewed in 1987"])["field"] == "total_cholesterol"
     assert entry("Weight in 1999", 75, others=["Interviewed in 1987"])["field"] == "zq"
+
+
+def test_a_unit_in_a_remark_is_kept():
+    assert entry("Weight (in lb, on calibrated scales)", 110)["unit"] == "lb"
+
+
+@pytest.mark.parametrize("description", ["Stroke or TIA", "Stroke or heart attack"])
+def test_a_question_about_two_conditions_is_neither_whatever_its_label(description):
+    assert entry(description, FLAG, label="cva")["field"] == "cva"
+
+
+def test_a_weak_label_and_a_mention_bear_each_other_out():
+    assert entry("Asthma that a specialist looks into", FLAG)["field"] == "zq"
+    assert entry("Asthma that a specialist looks into", FLAG, label="asth")["field"] == "asthma"
+
+
+@pytest.mark.parametrize("remark", ["(4th cuff reading)", "(4th zq reading) mm Hg", "(the zq number 4)"])
+def test_a_remark_that_counts_the_readings_is_never_left_out(remark):
+    assert entry(f"Systolic: arterial pressure {remark}", 130)["field"] != "systolic_bp"
+
+
+def test_the_fifth_sound_is_no_repeat():
+    assert entry("Diastolic pressure (5th Korotkoff sound)", 80)["field"] == "diastolic_bp"

@@ -114,6 +114,31 @@ def test_the_doubts_that_would_pool_most_come_first():
         ("asthma___0", flags(), None),
         ("Креатинин, мкмоль/л", normal(80, 15), "creatinine"),
         ("身高(厘米)", normal(165, 8), "height"),
+        ("albumin.before.surgery", normal(40, 4), "albumin"),
+        ("Has a doctor ever told you that you have gout?", flags(), "gout"),
+        ("Diabetes (years)", np.exp(normal(2, 0.6)), "diabetes_duration"),
+        ("Hepatitis B (HBsAg) surface antigen", flags(), "hepatitis_b"),
+        ("Congestive HF", flags(), "heart_failure"),
+        ("ED LOS", np.exp(normal(1.5, 0.5)), None),
+        ("Educational level (years)", normal(12, 3, decimals=0), "education_years"),
+        ("stroke_tia", flags(), None),
+        ("Diabetes education", flags(), None),
+        ("PACU stay", np.exp(normal(1, 0.5)), None),
+        ("pie diabetico", flags(), None),
+        ("hyperk", flags(), None),
+        ("fer", np.exp(normal(4.4, 0.4)), None),
+        ("postop stroke", flags(), None),
+        ("Active disease", flags(), None),
+        ("Insulin index", np.exp(normal(2.2, 0.5)), None),
+        ("Salivary cortisol", normal(12, 3), None),
+        ("albumin/cr", normal(40, 4), None),
+        ("sbp/10", normal(13, 2), None),
+        ("live birth", flags(), None),
+        ("ECOG", flags(), "ecog"),
+        ("race3", ["white", "black", "asian"] * 40, None),
+        ("status", ["alive", "dead"] * 60, "death"),
+        ("graft", ["alive", "dead"] * 60, None),
+        ("Tobacco use history", ["never", "former", "current"] * 40, "smoking_status"),
     ],
 )
 def test_a_lone_column(label, values, field):
@@ -315,3 +340,98 @@ def test_no_marker_outweighs_m_and_f():
 def test_a_column_with_an_empty_label_is_kept():
     X = pd.DataFrame({"age": normal(55, 9), "": normal(7, 2)})
     assert_array_equal(LabelMatcher().fit_transform(X)["unnamed"], X[""])
+
+
+def test_an_acronym_competes_with_a_hint_that_fits_better():
+    assert pooled({"bwt": normal(66, 11)})["bwt"] != "birth_weight"
+
+
+def test_an_age_at_onset_beside_the_age_keeps_its_label():
+    assert pooled({"age": normal(45, 9), "age_onset": normal(30, 8, seed=1)})["age_onset"] is None
+
+
+def test_a_child_is_the_patient_if_no_one_else_has_an_age():
+    child = {"child_age": normal(7, 2), "child_sex": np.where(flags(), "M", "F")}
+    assert list(pooled(child).values()) == ["age", "sex"]
+    assert list(pooled(child | {"age": normal(33, 5)}).values()) == [None, None, "age"]
+
+
+def test_among_nutrients_a_mineral_may_be_an_intake():
+    diet = {
+        "kcal": normal(2000, 400),
+        "fibre": normal(20, 5),
+        "zinc": normal(12, 2),
+        "serum iron": normal(16, 4),
+    }
+    assert [pooled(diet)[label] for label in ("zinc", "serum iron")] == [None, "iron"]
+    assert pooled(diet | {"creatinine": normal(80, 12)})["zinc"] == "zinc"
+
+
+def score_of(label, columns):
+    return LabelMatcher().fit(pd.DataFrame(columns)).report().set_index("column").loc[label, "score"]
+
+
+@pytest.mark.parametrize("n_more", [0, 4])
+def test_a_letter_that_repeats_the_table_is_someone_else(n_more):
+    more = {name: flags(seed) for seed, name in enumerate(["gout", "asthma", "copd", "cancer"][:n_more])}
+    own = {"age": normal(30, 5), "weight": normal(70, 9), "waist": normal(90, 9), **more}
+    other = {"q_age": normal(50, 9), "q_weight": normal(80, 9), "q_bmi": normal(25, 4)}
+    assert [field for label, field in pooled(other | own).items() if label in other] == [None] * 3
+
+
+def test_related_diagnoses_bear_out_a_short_form_but_no_narrower_name():
+    named = {name: flags(seed) for seed, name in enumerate(["diabetes", "smoking", "stroke"], 1)}
+    unrelated = {name: flags(seed) for seed, name in enumerate(["eczema", "cough", "fever"], 1)}
+    assert score_of("HT", named | {"HT": flags()}) > score_of("HT", unrelated | {"HT": flags()})
+    narrower = {"masked hypertension": flags()}
+    assert score_of("masked hypertension", named | narrower) == score_of(
+        "masked hypertension", unrelated | narrower
+    )
+
+
+def test_the_first_word_of_several_questions_is_no_sections_code():
+    questions = ["Do you cough?", "Do you snore?", "Do you wheeze?", "Do your pupils smoke?"]
+    others = ["asthma", "gout", "copd", "anaemia", "cancer"]
+    columns = {label: flags(seed) for seed, label in enumerate(questions + others)}
+    assert pooled(columns)["Do your pupils smoke?"] is None
+
+
+@pytest.mark.parametrize(
+    ("label", "values"), [("AF", normal(80, 20)), ("weight", flags()), ("trgl wombat", normal(130, 30))]
+)
+def test_a_far_fetched_field_is_not_suggested(label, values):
+    (row,) = LabelMatcher().fit(pd.DataFrame({label: values})).report().itertuples()
+    assert pd.isna(row.suggestion)
+    assert not row.doubtful
+
+
+@pytest.mark.parametrize(
+    ("label", "codes", "expected"),
+    [
+        ("Diabetes (yes=1)", [1, 0], [1, 0]),
+        ("Gout (2=no)", [1, 2], [1, 0]),
+        ("Sex (F=1)", [1, 0], ["female", "male"]),
+    ],
+)
+def test_one_stated_code_of_two_settles_the_other(label, codes, expected):
+    assert LabelMatcher().fit_transform(pd.DataFrame({label: codes * 20})).iloc[:2, 0].tolist() == expected
+
+
+def test_one_stated_code_settles_no_code_that_may_be_a_missing_value():
+    table = LabelMatcher().fit_transform(pd.DataFrame({"Gout (1=yes)": [1, 8] * 20}))
+    assert "gout" not in table or not table["gout"].eq(0).any()
+
+
+def test_classes_may_be_roman_numerals():
+    table = LabelMatcher().fit_transform(pd.DataFrame({"ASA": ["I", "II", "ASA III", "2E"] * 10}))
+    assert table["asa_class"][:4].tolist() == [1, 2, 3, 2]
+    table = LabelMatcher().fit_transform(pd.DataFrame({"ECOG": ["ECOG 0", "ECOG 1", "ECOG 2"] * 10}))
+    assert table["ecog"][:3].tolist() == [0, 1, 2]
+
+
+def test_lean_mass_tells_the_codes_of_sex_apart():
+    is_male = flags()
+    table = LabelMatcher().fit_transform(
+        pd.DataFrame({"sex": 2 - is_male, "lean mass": normal(44, 5) + 16 * is_male})
+    )
+    assert_array_equal(table["sex"] == "male", is_male)

@@ -6,7 +6,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -55,6 +55,8 @@ _SHORTEST_CATEGORY = 3  # a label "m" or "f" could be anything
 _SHORTEST_GIST = 3
 _ROOT = 6  # "station" has five in common with statin
 _ENGLISH_WORD = 5  # the dictionary has many shorter words that are also abbreviations
+
+_TIMES = ("day", "week", "month", "year")
 
 _AFTER_CAPITALS = re.compile(r"(?<=[A-Z]{2})(?=[a-z])")  # SBPbase, which camel case reads as SB Pbase
 
@@ -105,6 +107,9 @@ def _splittings(text: str) -> Iterator[tuple[Label, float]]:
     label = split_label(text)
     yield label, 1.0
 
+    if label.unit in _TIMES:  # which may be part of the name: "Diabetes (years)"
+        yield split_label(f"{label.text} {label.unit}s")._replace(unit=label.unit), 1.0
+
     spaced, changes = _AFTER_CAPITALS.subn(" ", text[:MOST_CHARACTERS])
     if changes:
         yield split_label(spaced), _SPLIT_APART
@@ -154,8 +159,19 @@ def _named_fields(label: Label, own: tuple[Field, ...], *, prose: bool) -> list[
     for index in indexes:
         for core in cores:
             hits.update(dict.fromkeys(index.hits(label.words, core)))
-    candidates = (candidate_from(label, hit, prose=prose) for hit in _favour_longer_names(list(hits)))
+    names = list(_favour_longer_names(list(hits)))
+    candidates = (candidate_from(label, hit, _repeats(label, hit, names), prose=prose) for hit in names)
     return list(filter(None, candidates))
+
+
+def _repeats(label: Label, hit: Hit, hits: Sequence[Hit]) -> set[int]:
+    """The positions of the words that name a field once more: "hepatitis B (HBsAg)", "systolic BP"."""
+    positions: set[int] = set()
+    for other in hits if hit.spelling == "exact" else ():
+        is_name = other.field is hit.field and other.spelling in ("exact", "hint")
+        if is_name and sum(len(label.words[position]) for position in other.used) > 1:
+            positions |= other.used
+    return positions
 
 
 def _possible_cores(label: Label) -> list[tuple[int, ...]]:
@@ -184,11 +200,16 @@ def _named_categories(label: Label, own: tuple[Field, ...]) -> list[LabelCandida
     if len(word) < _SHORTEST_CATEGORY:
         return []
     found = []
-    for field in (*own, *vocabulary().values()):
+    for field in (*own, *_concepts_with_markers()):
         category = category_named(field, word) if field.markers else None
         if category:
             found.append(LabelCandidate(field, _CATEGORY_NAMED, value=category, n_letters=len(word)))
     return found
+
+
+@cache
+def _concepts_with_markers() -> tuple[Field, ...]:
+    return tuple(field for field in vocabulary().values() if field.markers)
 
 
 def _only_word(label: Label, kind: str | None = None) -> str:

@@ -8,6 +8,7 @@ _CODE = r"(?P<code>-?\d{1,3})"
 _MEANING = r"(?P<meaning>[^\W\d_][^\d=:;,/|()\[\]]{0,40})"
 _CODE_FIRST = re.compile(rf"(?<![\w.]){_CODE} ?[=:] ?{_MEANING}")
 _MEANING_FIRST = re.compile(rf"(?P<meaning>[^\W\d_]{{1,30}}) ?= ?{_CODE}(?![\w.])")
+_NUMBERED_HEADING = re.compile(r"[^(\[=:]*\d ?:")  # "Reading 1: pulse"
 _DASH_FOR_EQUALS = re.compile(r"(?<=[(,;/ ]\d)-(?=[^\W\d_])|(?<=[^\W\d_])-(?=\d[),;/ ])")
 
 # A program may have replaced the punctuation: sex..1...male..2...female. Then only these answers count.
@@ -27,7 +28,10 @@ def take_codes(text: str) -> tuple[str, Codes]:
     if "=" not in text and ":" not in text:
         return _take_bare_codes(text)
     pattern = max(_CODE_FIRST, _MEANING_FIRST, key=lambda pattern: len(pattern.findall(text)))
-    return pattern.sub(" ", text), _codes(pattern, text)
+    codes = _codes(pattern, text)
+    if len(codes) == 1 and _NUMBERED_HEADING.match(text):
+        return text, ()
+    return pattern.sub(" ", text), codes
 
 
 def _take_bare_codes(text: str) -> tuple[str, Codes]:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
-from rapidfuzz.distance import LCSseq
+from rapidfuzz import process
+from rapidfuzz.distance import OSA, LCSseq
 
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._labels._abbreviations import (
@@ -46,7 +47,7 @@ _LONG_CONSONANTS = 0.85
 
 # Lengths in letters. The shorter a word, the more names it resembles by chance.
 _SHORTEST_INEXACT = 3  # a shorter word must be spelt exactly
-_LONGEST_ACRONYM = 3  # in which no letter can be a typo
+_LONGEST_ACRONYM = 4  # in which no letter can be a typo
 _SHORTEST_CONSONANTS = 4
 _SHORTEST_PART = 5
 _SHORTEST_REAL_WORD = 5  # a listed word this long is not taken for a typo
@@ -56,6 +57,7 @@ _LONG_ABBREVIATION = 6
 _LONG_WORD = 8
 _LONGEST_CONTRACTION = 24
 
+_MOST_EDITS = 2  # in a typo
 _MOST_WORDS = 7  # in a name
 
 
@@ -99,14 +101,16 @@ class NameIndex:
     def __init__(self, fields: Iterable[Field]) -> None:
         self._by_key: dict[str, list[Name]] = defaultdict(list)
         self._by_word: dict[str, list[Name]] = defaultdict(list)
-        # Own names and synonyms by their first letter, each with its key. Only these are ever contracted.
-        self._full_names: dict[str, list[tuple[str, Name]]] = defaultdict(list)
+        # Own names and synonyms by their first letter, and their keys. Only these are ever contracted.
+        self._full_names: dict[str, list[Name]] = defaultdict(list)
+        self._full_keys: dict[str, list[str]] = defaultdict(list)
         for field in fields:
             self._add(field, [field.name], _OWN_NAME)
             self._add(field, field.synonyms, _SYNONYM)
             self._add(field, field.labels, _LABEL)
             self._add(field, field.hints, _HINT)
         self._words = _by_first_letter(self._by_word)
+        self._starts = {word[:end] for word in self._by_word for end in range(1, len(word) + 1)}
         self._keys = _by_first_letter(self._by_key)
         self._by_consonants: dict[str, list[str]] = defaultdict(list)
         for word, names in self._by_word.items():
@@ -128,7 +132,8 @@ class NameIndex:
                 self._by_word[word].append(name)
             if strength >= _SYNONYM:
                 unstemmed = Name(field, tuple(map(common_spelling, words)), strength)
-                self._full_names[words[0][0]].append((squash(words), unstemmed))
+                self._full_names[words[0][0]].append(unstemmed)
+                self._full_keys[words[0][0]].append(squash(words))
 
     def has_key(self, key: str) -> bool:
         """Whether a name, or a hint, runs together as this."""
@@ -144,7 +149,7 @@ class NameIndex:
 
     def has_word_starting(self, start: str) -> bool:
         """Whether some name has a word that starts with these letters."""
-        return any(word.startswith(start) for word in self._words.get(start[0], ()))
+        return start in self._starts
 
     def recognises(self, word: str) -> bool:
         """Whether a word occurs in some name, or is a long one that does with a letter left out."""
@@ -165,7 +170,7 @@ class NameIndex:
         if core:
             used = frozenset(core)
             core_stems = [stems[position] for position in core]
-            yield from self._misspelt(squash(words[position] for position in core), used)
+            yield from self._misspelt([words[position] for position in core], used)
             yield from self._parts(core_stems, used)
             yield from self._contracted(core_stems, used)
 
@@ -192,7 +197,7 @@ class NameIndex:
                 if name.words[0] != word or not all(map(spelt.__contains__, name.words)):
                     continue
                 scores, positions = zip(*map(spelt.__getitem__, name.words), strict=True)
-                if len(set(positions)) == len(positions):
+                if len(set(positions)) == len(positions) and (min(scores) == 1 or not _is_terse(name)):
                     # Each further word that fits makes a chance likeness less likely.
                     score = 1 - (1 - min(scores)) / len(positions)
                     spelling = _spelling(name, score)
@@ -214,7 +219,11 @@ class NameIndex:
         words = self._words.get(typed[0], [])
         if self.has_word(typed):  # a word in its own right is no typo, though it may be cut short
             return {word: likeness(typed, word) for word in words if self._is_cut_from(typed, word)}
-        scores = {word: likeness(typed, word) for word in words}
+        # A quick test first: a word must start alike, or be within the edits of a typo.
+        nearest = process.extract(typed, words, scorer=OSA.distance, score_cutoff=_MOST_EDITS, limit=None)
+        near = {word for word, _, _ in nearest}
+        start = typed[:_SHORTEST_INEXACT]
+        scores = {word: likeness(typed, word) for word in words if word in near or word.startswith(start)}
         if len(typed) >= _SHORTEST_CONSONANTS:
             score = _LONG_CONSONANTS if len(typed) >= _LONG_ABBREVIATION else _CONSONANTS
             scores.update(dict.fromkeys(self._by_consonants.get(typed, ()), score))
@@ -229,14 +238,19 @@ class NameIndex:
         fields = {name.field for name in self._by_word[known]}
         return any(name.field in fields for name in self._by_word[word])
 
-    def _misspelt(self, key: str, used: frozenset[int]) -> Iterator[Hit]:
+    def _misspelt(self, words: Sequence[str], used: frozenset[int]) -> Iterator[Hit]:
         """The names that the words spell with a typo, when they are run together."""
+        key = squash(words)
         if len(key) < _SHORTEST_MISSPELT or self.has_key(key):
             return
+        # Known words are no typo ("diabetes education"), though they may have another ending.
+        are_known = all(self.has_word(stem(word)) for word in words)
         for near_key, score in nearest_typos(key, self._keys.get(key[0], [])):
+            if are_known and not truncation_score(key, near_key):
+                continue
             for name in self._by_key[near_key]:
-                # "poc" is no typo for "pc".
-                if all(len(word) > _LONGEST_ACRONYM or word in key for word in name.words):
+                are_alike = _has_acronyms(key, name.words) and _has_acronyms(near_key, words)
+                if are_alike and not _is_terse(name):
                     yield Hit(name.field, name.strength * score * _MISSPELT, used, _spelling(name, score))
 
     def _parts(self, stems: Sequence[str], used: frozenset[int]) -> Iterator[Hit]:
@@ -264,10 +278,13 @@ class NameIndex:
         if not (_SHORTEST_INEXACT <= len(key) <= _LONGEST_CONTRACTION and key.isalpha()):
             return
         score = _LONG_PART_OR_CONTRACTION if len(key) >= _LONG_ABBREVIATION else _CONTRACTION
-        for full_key, name in self._full_names.get(key[0], ()):
-            # A quick test first: the name must be longer, and have the key's letters in order.
-            if len(full_key) <= len(key) or LCSseq.similarity(key, full_key) < len(key):
+        # A quick test first: the name must have the key's letters in order, and be longer.
+        full_keys, names = self._full_keys.get(key[0], []), self._full_names.get(key[0], [])
+        found = process.extract(key, full_keys, scorer=LCSseq.similarity, score_cutoff=len(key), limit=None)
+        for full_key, _, position in found:
+            if full_key == key:
                 continue
+            name = names[position]
             cut = len(stems) == 1 and _is_cut_to_width(key, full_key, name)
             if cut or is_cut_at_each_word(key, name.words):
                 yield Hit(name.field, max(score, _EACH_WORD_CUT), used, "shortened")
@@ -279,6 +296,16 @@ class NameIndex:
 def vocabulary_index() -> NameIndex:
     """The names of all concepts."""
     return NameIndex(vocabulary().values())
+
+
+def _has_acronyms(key: str, words: Iterable[str]) -> bool:
+    """Whether the short words are in a key letter for letter: "poc" is no typo for "pc"."""
+    return all(len(word) > _LONGEST_ACRONYM or word in key for word in words)
+
+
+def _is_terse(name: Name) -> bool:
+    """Whether a name is itself cut short, so that a word like it is rather another one: "hyperk", "plate"."""
+    return name.strength == _LABEL and len(name.words) == 1 and len(name.words[0]) <= _LONG_ABBREVIATION
 
 
 def _spelling(name: Name, likeness: float) -> Spelling:

@@ -5,15 +5,23 @@ weight") or rule it out ("weight change").
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import filterfalse
 from typing import Literal, NamedTuple
 
 from skmedtx.clinical._field import Field
+from skmedtx.clinical._labels._name_units import has_unfit_unit, unit_of_name
 from skmedtx.clinical._labels._names import Hit, Spelling, vocabulary_index
-from skmedtx.clinical._labels._words import Label, core_words, is_english, label_words, split_label, stem
-from skmedtx.clinical._labels._written_units import written_units
-from skmedtx.clinical._units import conversion, parse_unit
+from skmedtx.clinical._labels._words import (
+    Label,
+    core_words,
+    is_english,
+    label_words,
+    split_label,
+    stem,
+    stems,
+)
 from skmedtx.clinical._vocabulary import vocabulary
 
 # What is left of a score for each word of a kind.
@@ -26,19 +34,19 @@ _NAME_EARLIER_IN_DESCRIPTION = 0.8  # a description tends to start with its subj
 _VARIANT = 0.96  # once for the label
 
 _LONGEST_ABBREVIATION = 4  # letters
+_ACRONYM = 3
 _SPECIMEN_LETTERS = ("s", "p", "b")  # serum, plasma and blood
 _RATIO_OF_LETTERS = re.compile(r"\w ?/ ?\w")
-_UNIT_IN_NAME = re.compile(
-    r"^(?:hours|days|weeks|months|years)(?=.)|(?<=.)(?:hours|days|weeks|wks|months|years|yrs|kg|lbs?|cm)$"
-)
+_LATER = ("post", "followup", "discharge")  # variants
+_SCORES = ("score", "index", "scale", "point", "rating")
 _MOST_REPEATS = 12  # a greater number in a label does not count the readings
 _SHORTEST_OTHER_NAME = 4  # letters; a shorter word is in some name by chance
 
 
 # A word that nothing explains. Those before and after the name are English.
 UnknownWord = Literal["letter", "abbreviation", "other_word", "word_before", "word_after"]
-# What was read: the label itself, the label put into English, or a description.
-Origin = Literal["label", "translation", "foreign_abbreviation", "description"]
+# What was read: the label itself, the label put into English, a description, one name in that, or the cells.
+Origin = Literal["label", "translation", "foreign_abbreviation", "description", "mention", "cells"]
 
 
 class LabelCandidate(NamedTuple):
@@ -78,25 +86,29 @@ _NO_EFFECT = _Effect()
 _RULES_OUT = _Effect(factor=0.0)
 
 
-def candidate_from(label: Label, hit: Hit, *, prose: bool) -> LabelCandidate | None:
+def candidate_from(label: Label, hit: Hit, repeats: set[int], *, prose: bool) -> LabelCandidate | None:
     """The candidate that a name gives, once the label's other words are weighed. None if they rule it out.
 
-    With `prose`, the label is a description, in which unknown words are to be expected.
+    `repeats` are the positions of the field's other names in the label. With `prose`, the label is a
+    description, in which unknown words are to be expected.
     """
-    unit, unit_words = _stated_unit(label, hit)
-    if _has_unfit_unit(label, hit, unit_words) or _joins_a_ratio(label, hit):
+    unit, unit_words = unit_of_name(label, hit)
+    if has_unfit_unit(label, hit, unit_words) or _joins_a_ratio(label, hit):
         return None
     accounted_for = hit.used.union(unit_words)
     others = [position for position in range(len(label.words)) if position not in accounted_for]
     core = core_words(label, hit.field.type)
 
-    field = hit.field
+    field, named = hit.field, hit.used.union(repeats)
     effects = []
     for position in others:
         effect = _known_effect(label, position, field, others, core)
+        if effect is None and position in repeats:
+            effect = _Effect(_NEUTRAL_WORD)
         if effect is None:
             effect = _unknown_effect(label, position, hit, prose=prose)
-        if effect is _RULES_OUT:
+        is_divisor = (effect.unknown or effect.variant) and _is_across_a_slash(label, position, named)
+        if effect is _RULES_OUT or (is_divisor and field.type == "number"):  # "albumin/Cr", "SBP/10"
             return None
         field = effect.field or field
         effects.append(effect)
@@ -132,63 +144,6 @@ def _joins_a_ratio(label: Label, hit: Hit) -> bool:
     return bool(_RATIO_OF_LETTERS.fullmatch(text)) and not has_slash_in_name and hit.field.unit != "1"
 
 
-def _has_unfit_unit(label: Label, hit: Hit, unit_words: Sequence[int]) -> bool:
-    """Whether the label states a unit that the field can't be in: "weight (mmHg)", "tidal_volume_ml_kg".
-
-    `unit_words` are the positions of one that it can be in.
-    """
-    field = hit.field
-    if field.type != "number":
-        return False
-    if label.unit not in (None, "1"):
-        return not _converts(label.unit, field)
-    if label.has_unknown_unit:
-        return True
-    for unit, run in written_units(label):
-        is_plainly_a_unit = len(run) > 1 or unit == "%"
-        if is_plainly_a_unit and hit.used.isdisjoint(run) and set(run) > set(unit_words):
-            return bool(field.unit) and not _converts(unit, field) and not _is_time(label, run)
-    return False
-
-
-def _is_time(label: Label, run: range) -> bool:
-    """Whether some words say when, as "24 h" and "1 min" do, though they could be read as a unit."""
-    return label.words[run.start].isdecimal() and stem(label.words[run[-1]]) in label_words().elapsed
-
-
-def _converts(unit: str | None, field: Field) -> bool:
-    return unit is not None and (not field.unit or conversion(unit, field) is not None)
-
-
-def _stated_unit(label: Label, hit: Hit) -> tuple[str | None, Sequence[int]]:
-    """The field's unit as the label states it, and the positions of the words that do."""
-    field = hit.field
-    if field.type != "number":
-        return None, ()
-    if label.unit:
-        return (label.unit if _converts(label.unit, field) else None), ()
-    for unit, run in written_units(label):
-        # A name may end in its own unit, as "age years" and "temp f" do.
-        ends_name = hit.used > set(run) and run.stop == len(label.words) and unit in field.units
-        if not (ends_name or hit.used.isdisjoint(run)):
-            continue
-        # A lone letter is a unit only after the name, and only if the field has one to convert it to.
-        is_lone_letter = len(run) == 1 and len(label.words[run.start]) == 1 and unit != "%"
-        if is_lone_letter and (not field.unit or run.start < min(hit.used)):
-            continue
-        if _converts(unit, field):
-            return unit, run
-    return _unit_in_name(label, hit), ()
-
-
-def _unit_in_name(label: Label, hit: Hit) -> str | None:
-    """The unit that a name itself starts or ends with, as "days to death" and "wtlb" do."""
-    name = "".join(label.words[position] for position in sorted(hit.used))
-    found = _UNIT_IN_NAME.search(name) if hit.spelling == "exact" else None
-    unit = parse_unit(found[0]) if found else None
-    return unit if unit in hit.field.units else None
-
-
 def _known_effect(
     label: Label, position: int, field: Field, others: Sequence[int], core: Sequence[int]
 ) -> _Effect | None:
@@ -201,7 +156,7 @@ def _known_effect(
     if position and position - 1 not in others and label.words[position - 1].isdecimal():
         if word in label_words().elapsed:  # the name has the number: "apgar 5 min"
             return _NO_EFFECT
-    if word in label_words().rules_out.get(field.concept or "", ()):
+    if word in _listed_for(field, label_words().rules_out) or _makes_a_score(label, position, field):
         return _RULES_OUT
     other_concept = label_words().redirects.get(field.name, {}).get(word)
     if other_concept:
@@ -215,11 +170,21 @@ def _known_effect(
     return _qualifier_effect(word, field)
 
 
+def _makes_a_score(label: Label, position: int, field: Field) -> bool:
+    """Whether a last word makes a score of a laboratory test: "calcium score", "insulin index"."""
+    word = stem(label.words[position])
+    if word not in _SCORES or position != len(label.words) - 1 or field.unit == "1":
+        return False
+    return is_laboratory_test(field) and word not in _own_words(field) | _words_of_names(field)
+
+
 def _qualifier_effect(word: str, field: Field) -> _Effect | None:
     """The effect of a word that narrows or changes a name's meaning. None if it is not known to."""
     lists = label_words()
     if field.type == "number" and word in lists.variants:
         return _Effect(variant=lists.variants[word])
+    if field.type == "boolean" and lists.variants.get(word) in _LATER:  # an outcome, and no history
+        return _RULES_OUT
     if word.isdecimal():
         return _number_effect(int(word), field)
     if word == "family" and field.name in _family_histories():
@@ -242,7 +207,7 @@ def _number_effect(number: int, field: Field) -> _Effect:
 
 def _unknown_effect(label: Label, position: int, hit: Hit, *, prose: bool) -> _Effect:
     word, index = stem(label.words[position]), vocabulary_index()
-    if _is_initial(label, position, hit):
+    if _is_initial(label, position, hit) or (hit.spelling == "exact" and word in _words_of_names(hit.field)):
         return _Effect(_NEUTRAL_WORD)
     if prose:
         if index.has_word(word) and position < max(hit.used):
@@ -250,8 +215,18 @@ def _unknown_effect(label: Label, position: int, hit: Hit, *, prose: bool) -> _E
         return _Effect(_WORD_OF_DESCRIPTION)
     if len(word) >= _SHORTEST_OTHER_NAME and index.recognises(word):  # "liver weight"
         return _RULES_OUT
+    if hit.field.type == "boolean" and len(word) == _ACRONYM and index.has_sure_key(word):  # "stroke or TIA"
+        return _RULES_OUT
     factor = _UNKNOWN_BESIDE_NUMBER if hit.field.type == "number" else _UNKNOWN_BESIDE_CODE
     return _Effect(factor, unknown=_kind_of_word(label.words[position], position < min(hit.used)))
+
+
+def _is_across_a_slash(label: Label, position: int, named: frozenset[int]) -> bool:
+    for neighbour in named.intersection((position - 1, position + 1)):
+        before, after = sorted((label.spans[position], label.spans[neighbour]))
+        if label.text[before[1] : after[0]].strip() == "/":
+            return True
+    return False
 
 
 def _is_initial(label: Label, position: int, hit: Hit) -> bool:
@@ -314,9 +289,22 @@ def _own_words(field: Field) -> frozenset[str]:
         words = split_label(name).words
         if len(words) == 1:
             own.add(stem(words[0]))
-    for key in filter(None, (field.concept, field.group)):
-        own.update(label_words().goes_with.get(key, ()))
-    return frozenset(own)
+    return frozenset(own) | _listed_for(field, label_words().goes_with)
+
+
+def _listed_for(field: Field, lists: Mapping[str, frozenset[str]]) -> frozenset[str]:
+    """The words that are listed for a field's concept or its group."""
+    return lists.get(field.concept or "", frozenset()) | lists.get(field.group or "", frozenset())
+
+
+@lru_cache(maxsize=4096)
+def _words_of_names(field: Field) -> frozenset[str]:
+    """The words of a field's full names, one of which a label may add to another: "congestive HF".
+
+    A word that is a name by itself is another concept's, as in "stroke/TIA".
+    """
+    words = {word for name in field.synonyms for word in stems(name) if len(word) >= _SHORTEST_OTHER_NAME}
+    return frozenset(filterfalse(vocabulary_index().has_sure_key, words))
 
 
 @cache

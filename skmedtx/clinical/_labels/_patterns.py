@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from skmedtx.clinical._field import Field
 from skmedtx.clinical._labels._candidates import YES_BOX, label_candidates
 from skmedtx.clinical._labels._forms import numbered_box
 from skmedtx.clinical._labels._names import SURE
 from skmedtx.clinical._labels._words import label_words, split_label, stem
 
 _FEWEST_WITH_AFFIX = 3  # labels
+_FEWEST_REPEATED = 2  # fields
 _SHARE_WITH_AFFIX = 0.5
 _SHARE_WITH_OCCASION = 0.7  # with fewer, the table may have two occasions
 
@@ -33,6 +35,7 @@ def without_shared_affixes(labels: Sequence[str]) -> dict[str, str]:
     for label in telling:
         ends.update(_end_words(label))
     words = {word for word in _on_enough(ends, _SHARE_WITH_AFFIX * len(telling)) if not _has_meaning(word)}
+    words = {word for word in words if not _repeats_the_table(word, telling)}
 
     changed = {}
     for label in labels if shared or words else ():
@@ -41,6 +44,19 @@ def without_shared_affixes(labels: Sequence[str]) -> dict[str, str]:
         elif not words.isdisjoint(split_label(label).words):
             changed[label] = without_words(label, words)
     return changed
+
+
+def _repeats_the_table(word: str, labels: Sequence[str]) -> bool:
+    """Beside "age" and "weight", the word of "m_age" and "m_weight" stands for another person or time."""
+    with_word = {label for label in labels if word in split_label(label).words}
+    named = _named_fields(label for label in labels if label not in with_word)
+    repeated = named & _named_fields(without_words(label, {word}) for label in with_word)
+    return len(repeated) >= _FEWEST_REPEATED
+
+
+def _named_fields(labels: Iterable[str]) -> set[Field]:
+    best = (each for label in labels for each in label_candidates(label)[:1])
+    return {each.field for each in best if each.score >= SURE and not each.variant}
 
 
 def _without(label: str, occasions: set[str]) -> str:
@@ -76,11 +92,14 @@ def section_codes(labels: Sequence[str]) -> dict[str, str]:
     """By label, a meaningless first word that several of the labels have, such as the "reg" of "reg_ckd"."""
     words = {label: split_label(label).words for label in labels}
     first = {label: own[0] for label, own in words.items() if len(own) > 1}
-    # A lone letter is as often a person: the donor, the mother.
-    codes = {
-        word for word in _on_enough(Counter(first.values()), 0) if len(word) > 1 and not _has_meaning(word)
-    }
+    shared = _on_enough(Counter(first.values()), 0)
+    codes = {word for word in shared if not _has_meaning(word) and not _is_neutral(word)}
     return {label: word for label, word in first.items() if word in codes}
+
+
+def _is_neutral(word: str) -> bool:
+    """Such a word explains no other: the "do" of several questions is no code."""
+    return any(stem(word) in neutral for neutral in label_words().neutral_for.values())
 
 
 def meaningless_numbered(labels: Sequence[str]) -> set[str]:

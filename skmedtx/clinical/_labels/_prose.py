@@ -1,9 +1,8 @@
-"""The parts of a column's description in a data dictionary, which is longer and looser than a label."""
+"""A column's description in a data dictionary, which is longer and looser than a label."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from skmedtx.clinical._labels._names import vocabulary_index
 from skmedtx.clinical._labels._words import label_words, stems
@@ -20,37 +19,22 @@ _MEAN_OF_READINGS = re.compile(
     r"(?: \w*(?:read|measure)\w*)?"
 )
 _UNIT_AT_END = re.compile(r"(?i)(?:,| -{1,2}| in) +(?:in )?(?P<unit>(?!\d+$)[^,()\[\]]{1,20}?)\.?$")
-_END_OF_HEADING = re.compile(r"[:;(\[]|\. | --? |(?<=\?) ")  # "Weight: taken at entry"
 _YEAR = re.compile(r"(?<![\d.])(?:19|20)\d\d(?![\d.])")
 _POSSESSIVE = re.compile(r"(?P<owner>(?:[^\W\d]+ ){0,3}[^\W\d]+)['’]s\b")
 
 
-class Description(NamedTuple):
-    """A description without its question's number and its remarks on precision."""
+def tidy_description(description: str) -> str:
+    """A description without its question's number and its remarks on precision, and its unit in brackets.
 
-    text: str
-    heading: str  # up to its first colon, bracket or full stop
-    rest: str
-
-    @property
-    def rest_is_aside(self) -> bool:
-        """Whether the rest is in brackets, and so explains the heading rather than asks about it."""
-        return self.rest.lstrip()[:1] in ("", "(", "[")
-
-
-def split_description(description: str) -> Description:
-    """A description in its parts.
-
-    >>> split_description("Q4. Waist, to the nearest 0.5 cm")
-    Description(text='Waist (cm)', heading='Waist ', rest='(cm)')
+    >>> tidy_description("Q4. Waist, to the nearest 0.5 cm")
+    'Waist (cm)'
     """
     text = _QUESTION_NUMBER.sub("", description[:_MOST_CHARACTERS])
     text = _MEAN_OF_READINGS.sub("mean", _PRECISION.sub("in ", text))
     ending = _UNIT_AT_END.search(text)
     if ending and parse_unit(ending["unit"]):
-        text = f"{text[: ending.start()].rstrip(' ,-')} ({ending['unit']})"
-    heading = _END_OF_HEADING.split(text, maxsplit=1)[0]
-    return Description(text, heading, text.removeprefix(heading))
+        return f"{text[: ending.start()].rstrip(' ,-')} ({ending['unit']})"
+    return text
 
 
 def has_other_owner(text: str) -> bool:

@@ -9,6 +9,13 @@ _TREATED = (
     r"(?:prescri\w+ )?(?:medicines?|medications?|tablets|pills|drugs)"
     r" (?:for|to (?:lower|control|treat)) (?:your )?"
 )
+_START = (
+    r"(?:study )?(?:randomi[sz]ation|enroll?ment|entry|baseline|diagnosis|surgery|registration|inclusion)"
+)
+_LAST_SEEN = r"(?:death|last (?:contact|follow[- ]?up)|censoring|end of (?:follow[- ]?up|study))"
+_FOLLOWED = rf"(?:from|between) {_START} (?:to|until|and) {_LAST_SEEN}(?: or {_LAST_SEEN})?"
+_HOW_LONG = r"how (?:long|many years)"
+_RELATIVE = r"(?:mother|father|parent|sister|brother|sibling|daughter|son)s?"
 
 # Each is replaced in turn. None takes out a word that could change what is asked.
 _WORDINGS = [
@@ -33,8 +40,24 @@ _WORDINGS = [
     (r"\b(?:suffered from|undergone|underwent|(?:known )?case of|(?:trouble|problems) with)\b", "had"),
     (r"\b(?:being )?treated with\b", "taking"),
     (r"\binformed\b", "told"),
-    (r" (?:of any (?:kind|type)|in (?:your |their )?lifetime)\b", ""),
+    (r" \(?(?:(?:of )?any (?:kind|type)(?! of)|in (?:your |their )?lifetime)\b", ""),
     (r"^(?:physical|clinical) exam\w*(?::| -) ", ""),
+    (r"\b(?:at|on|during) (?:the |this |time of |baseline |first ){0,4}"
+     r"(?:interview|visit|survey|consent)\b(?! ?\d)", ""),
+    (rf"\b(?:{_PROFESSIONAL}|interviewer|self)[- ](?:measured|assessed|diagnosed|reported)\b", ""),
+    (r"\b(?:in )?(?:mm|millimet\w+) of mercury\b", "mmHg"),
+    (r"\b(?:4th|5th|fourth|fifth) korotkoff(?: sound| phase)?", ""),  # which is no repeat
+    (r"\byes or no\b", ""),
+    (r"\bafter (?:an? |at least )?\w{1,4}[- ]?min\w*(?: of)? (?:seated )?rest\w*", ""),
+    (r"^(?:[\w-]+ ){1,2}(?:shows?|showed|showing) ", ""),  # "Chest X-ray shows"
+    (r"\b(?:(?:central|local) lab(?:oratory)?|point[- ]of[- ]care|in order|at any time)\b", ""),
+    (r"\b(?:in|on) an? (?:typical|usual|average|normal) (day|week)\b", r"per \1"),
+    (rf"^(?:for )?{_HOW_LONG} (?:ha(?:ve|s) {_PERSON}|{_PERSON} ha(?:ve|s)) had\b", "duration of"),
+    (rf"^(?:for )?how many years (?:have|has|did) {_PERSON} smoked?\b", "years smoked"),
+    (rf"^(days|weeks|months|years) {_FOLLOWED}$", r"follow-up time (\1)"),
+    (rf"^time {_FOLLOWED}(?= \(|$)", "follow-up time"),
+    (rf"\b{_RELATIVE}(?:(?:,| or|, or) {_RELATIVE})+", "family"),
+    (r"\b(?:first[- ]degree|blood|close) relatives?\b", "family"),
 ]  # fmt: skip
 _PATTERNS = [(re.compile(pattern, re.I), plain) for pattern, plain in _WORDINGS]
 
@@ -64,7 +87,7 @@ def without_wording(question: str) -> str:
     """
     for pattern, plain in _PATTERNS:
         question = pattern.sub(plain, question)
-    return question
+    return " ".join(question.split())
 
 
 def is_about_a_condition(question: str) -> bool:

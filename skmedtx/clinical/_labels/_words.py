@@ -29,7 +29,7 @@ _SHORTEST_TYPO = 7  # letters in a misspelt listed word; "patent" is not "patien
 _SHORTEST_ENGLISH = 4
 _CALENDAR_YEARS = range(1951, 2100)
 
-_WORD = re.compile(r"(?:1st|2nd|3rd)(?![a-z])|\d+|[^\W\d_]+|%")
+_WORD = re.compile(r"(?:1st|2nd|3rd|[4-6]th)(?![a-z])|\d+|[^\W\d_]+|%")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _BRACKETS = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
 _POSSESSIVE = re.compile(r"(?i)(?<=[a-z]{2})['\u2019`]s(?![a-z])")
@@ -70,10 +70,18 @@ class LabelWords:
     index_event: frozenset[str]
     common: frozenset[str]  # the names of concepts, and no stems
     laboratory: frozenset[str]  # the names of groups
+    in_food: frozenset[str]  # the names of concepts
+    panels: Mapping[str, frozenset[str]]  # of concepts
     method: frozenset[str]
+    outcome: frozenset[str]
+    child: frozenset[str]
+    nutrient: frozenset[str]
     result: frozenset[str]
     mother: frozenset[str]
-    elsewhere: frozenset[str]
+    setting: frozenset[str]
+    course: frozenset[str]
+    staff: frozenset[str]
+    elsewhere: frozenset[str]  # with the words of `staff`
     distinguishing: frozenset[str]  # with the words of `elsewhere`
     identifier: frozenset[str]
     identifier_ending: frozenset[str]
@@ -94,6 +102,7 @@ def label_words() -> LabelWords:
     for table in ("neutral_for", "goes_with", "variants", "other"):
         listed.update(chain.from_iterable(data[table].values()))
     other = {name: stemmed(words) for name, words in data["other"].items()}
+    other["elsewhere"] |= other["staff"]
     other["distinguishing"] |= other["elsewhere"]
     neutral = stemmed(data["neutral"])
     return LabelWords(
@@ -106,6 +115,8 @@ def label_words() -> LabelWords:
         specimens={name: stemmed(words) for name, words in data["specimens"].items()},
         common=frozenset(data["common"]),
         laboratory=frozenset(data["laboratory"]),
+        in_food=frozenset(data["in_food"]),
+        panels={name: frozenset(concepts) for name, concepts in data["panels"].items()},
         redirects=data["redirects"],
         corrector=TypoCorrector(listed),
         **other,

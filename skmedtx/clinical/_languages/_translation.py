@@ -78,12 +78,17 @@ def table_languages(labels: Iterable[str]) -> frozenset[str]:
     >>> table_languages(["Alter", "Geschlecht", "HF", "BMI"])
     frozenset({'de'})
     """
-    counts: Counter[str] = Counter()
-    for label in labels:
-        if phrase_key(tokens(label[:_MOST_CHARACTERS])) not in _english_names():
-            counts.update({each.language for each in translations(label) if _is_foreign(each, label)})
+    counts = Counter(language for label in labels for language in _languages_of(label))
     fewest = max(_FEWEST_FOREIGN_LABELS, _SHARE_OF_BEST_LANGUAGE * max(counts.values(), default=0))
     return frozenset(code for code, count in counts.items() if count >= fewest)
+
+
+@lru_cache(maxsize=32768)
+def _languages_of(label: str) -> frozenset[str]:
+    found = translations(label)
+    if not found or phrase_key(tokens(label[:_MOST_CHARACTERS])) in _english_names():
+        return frozenset()
+    return frozenset(each.language for each in found if _is_foreign(each, label))
 
 
 def _is_foreign(translation: Translation, label: str) -> bool:

@@ -8,10 +8,12 @@ from skmedtx.clinical._data import DATA, read_toml
 
 _NUMBER_FIRST = re.compile(r"\(?(\d)\)?[ .:=-]+[a-z]", re.IGNORECASE)
 _WORD = re.compile(r"[a-z]+")
+_NUMERALS = ("i", "ii", "iii", "iv", "v", "vi")
+_CLASS = re.compile(rf"(?:(?:asa|ecog|ps|class|grade)[ _-]?)*([0-6]|{'|'.join(_NUMERALS)}) ?e?")
 
 
 def has_worded_scores(concept: str | None) -> bool:
-    return concept in _scales()["steps"]
+    return concept in _scales()["steps"] or concept in _scales()["classes"]
 
 
 def worded_score(text: str, concept: str | None) -> float | None:
@@ -22,6 +24,8 @@ def worded_score(text: str, concept: str | None) -> float | None:
     """
     if not has_worded_scores(concept):
         return None
+    if concept in _scales()["classes"]:
+        return _class_number(text)
     words = _WORD.findall(text.lower())
     if any(word in _scales()["untestable"] for word in words):
         return None
@@ -33,6 +37,14 @@ def worded_score(text: str, concept: str | None) -> float | None:
         if " ".join(words).startswith(tuple(names)):
             return float(score)
     return None
+
+
+def _class_number(text: str) -> float | None:
+    """The number of a class that is written as "II", "ASA 3" or "IIIE", where the E is for an emergency."""
+    found = _CLASS.fullmatch(text.strip().lower())
+    if found is None:
+        return None
+    return float(found[1]) if found[1].isdecimal() else _NUMERALS.index(found[1]) + 1.0
 
 
 @cache

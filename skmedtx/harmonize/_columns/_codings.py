@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._labels._candidates import label_candidates
 from skmedtx.clinical._labels._names import SURE
+from skmedtx.clinical._labels._other_words import category_named
 from skmedtx.clinical._languages._cells import foreign_spellings
 from skmedtx.clinical._languages._language import fold
 from skmedtx.clinical._parsing._answers import means_healthy, tidy, without_code, yes_or_no
@@ -37,6 +38,7 @@ _TWO_LEVELS = re.compile(
     re.VERBOSE,
 )
 _DIGITS = re.compile(r"\d+")
+_USUAL_CODES = {0, 1, 2}  # of two answers; any other may stand for a missing value
 _NEGATIVE_GRADES = ("-", 0)  # beside "+" or "2+"
 _GRADE_LETTERS = "ivabcd"  # "stage ii" is no typo for "stage iii", nor "type a" for "type b"
 
@@ -214,6 +216,8 @@ def find_coding(
         return _category_flag_coding(profile, field, category)
     counts, missing = profile.codes()
     missing = sorted(code for code in missing if code not in given)
+    if len(stated) == 1:
+        given |= _other_of_two(given, counts, field)
     meanings = _evident_meanings(counts, field, given)
     if profile.languages:
         meanings = _known(meanings | meanings_of_initials(profile, field, meaning))
@@ -228,6 +232,18 @@ def find_coding(
     if has_bare_unknown:
         return _trusting_only_words(coding, counts)
     return coding
+
+
+def _other_of_two(given: Meanings, codes: Collection[Cell], field: Field) -> Meanings:
+    """A label such as "diabetes (1=yes)" leaves one meaning for the only other code."""
+    others = [code for code in codes if code not in given]
+    if len(given) != 1 or len(others) != 1 or len(codes) != 2 or not {*codes} <= _USUAL_CODES:
+        return {}
+    (meant,) = given.values()
+    if field.type == "boolean":
+        return {others[0]: int(not meant)}
+    is_one_of_two = category_named(field, str(meant)) is not None
+    return _known({others[0]: flag_categories(str(meant), field)[0]}) if is_one_of_two else {}
 
 
 def _unknown_codes(codes: Collection[Cell], meanings: Meanings, field: Field) -> list[Cell]:

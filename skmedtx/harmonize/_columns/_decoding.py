@@ -158,7 +158,7 @@ def _read_as_planned(cell: Cell, plan: Plan, field: Field) -> NumberCell | None:
         duration = read_duration(cell, plan.clock)
         return duration if duration and (duration.unit is None or suits(duration.unit, field)) else None
     score = worded_score(cell, field.concept)
-    if score:
+    if score is not None:
         return NumberCell((score,))
     number = read_number(cell, plan.decimal or ".")
     if number is None or len(number.values) != (2 if plan.part else 1):

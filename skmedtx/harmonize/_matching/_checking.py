@@ -8,16 +8,10 @@ import numpy as np
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._labels._candidates import LabelCandidate, gist
 from skmedtx.clinical._labels._names import HINTED, SURE
-from skmedtx.clinical._labels._other_words import UnknownWord
-from skmedtx.clinical._labels._words import is_qualified
+from skmedtx.clinical._labels._words import is_qualified, label_words
+from skmedtx.clinical._parsing._answers import without_code
 from skmedtx.clinical._parsing._numbers import EITHER_MARK
-from skmedtx.clinical._plausibility import (
-    UnitCandidate,
-    beyond_cohorts,
-    is_plausible,
-    likeness,
-    unit_candidates,
-)
+from skmedtx.clinical._plausibility import UnitCandidate, beyond_cohorts, is_plausible, likeness
 from skmedtx.harmonize._columns._decoding import suits
 from skmedtx.harmonize._columns._distribution import Distribution
 from skmedtx.harmonize._columns._profile import Profile
@@ -33,7 +27,7 @@ _USUAL_FIT = 0.25
 _USUAL_Z = 2  # standard deviations of typical patients
 _FAR_WORSE_FIT = 0.2  # as a share of another candidate's
 
-_AMBIGUOUS_LETTERS = 2  # a name this short competes with hints: "Ht" is also a haematocrit
+_AMBIGUOUS_LETTERS = 3  # a name this short competes with hints: "Ht" is also a haematocrit
 _CELLS_SCORE = 0.6  # of a candidate that the cells propose, whatever the label says
 _TIED_SCORES = 0.04  # two candidates this close are as good a reading of a label
 
@@ -48,7 +42,10 @@ _FEW_PATIENTS = 10  # may all be ill, or mistyped
 _LARGEST_COUNT = 30  # the 95th centile of a field that is a count or a score
 _ROWS_A_CODE = 4  # on average, for a few numbers to look like codes
 _FEWEST_LEVELS = 3  # with fewer, a count looks like any flag
+_LONGEST_SHORT_SCALE = 6  # its highest point
 _NO_FIT = 0.01
+_ALIVE = ("alive", "survived")
+_DEAD = ("dead", "died", "deceased", "death", "expired")
 _BOUNDS = frozenset("<>\u2264\u2265")
 
 
@@ -65,11 +62,11 @@ def check(column: SourceColumn, proposed: Sequence[LabelCandidate], targets: Tar
     if not column.has_rows:
         certain = _beyond_doubt(column, proposed, targets)
         return [Checked(candidate._replace(is_stated=True), 0.0) for candidate in certain]
-    for candidates in _tiers(column, proposed):
-        survivors = _survivors(column, candidates)
-        if survivors:
-            return [each for each in survivors if not any(_outdoes(other, each) for other in survivors)]
-    return _by_cells_alone(column, targets)
+    by_tier = (_survivors(column, candidates) for candidates in _tiers(column, proposed))
+    survivors = next(filter(None, by_tier), [])
+    if all(each.candidate.spelling == "contracted" for each in survivors):  # the cells say more than that
+        survivors = _by_cells_alone(column, targets) or survivors
+    return [each for each in survivors if not any(_outdoes(other, each) for other in survivors)]
 
 
 def _tiers(column: SourceColumn, proposed: Sequence[LabelCandidate]) -> Iterator[list[LabelCandidate]]:
@@ -99,6 +96,8 @@ def _sure_or_usual(column: SourceColumn, candidates: Iterable[LabelCandidate]) -
 
 def _outdoes(first: Checked, second: Checked) -> bool:
     """Whether one candidate leaves no room for another, such as a count for the percentage of that name."""
+    if _is_spelt_category(first) != _is_spelt_category(second) and min(first.fit, second.fit) < 1:
+        return _is_spelt_category(first)
     lead = first.candidate.score - second.candidate.score
     if lead < -_TIED_SCORES:
         return False
@@ -111,24 +110,42 @@ def _outdoes(first: Checked, second: Checked) -> bool:
     return second.candidate.score >= SURE and lead > _TIED_SCORES and first.fit >= _FAR_WORSE_FIT * second.fit
 
 
+def _is_spelt_category(checked: Checked) -> bool:
+    """Whether the label names a category, and every cell is one of its words."""
+    return checked.candidate.field.type == "category" and checked.candidate.score >= SURE and checked.fit == 1
+
+
 def _by_cells_alone(column: SourceColumn, targets: Targets) -> list[Checked]:
-    """Cells that can be only one thing, whatever the label: "120/80", "55M", or "male" and "female"."""
+    """Cells that can be only one thing: "120/80", "55M", "dead", or "male" and "female"."""
     profile = column.profile
     if is_qualified(column.label) or is_qualified(column.description or ""):
         return []
-    # The cells spell the name, and the label is then a word that nothing explains.
-    unknown: tuple[UnknownWord, ...] = ("abbreviation",)
     if profile.second_numbers is not None:
         systolic, diastolic = targets.of_concept(SYSTOLIC), targets.of_concept(DIASTOLIC)
         first_fit = number_fit(profile.numbers, systolic, None, sure=False) or 0
         second_fit = number_fit(profile.second_numbers, diastolic, None, sure=False) or 0
         fit = min(first_fit, second_fit)
-        return [Checked(LabelCandidate(systolic, _CELLS_SCORE, unknown=unknown), fit)] if fit else []
+        return [Checked(_named_by_cells(systolic), fit)] if fit else []
     if profile.holds_age_and_sex:
-        return _survivors(column, [LabelCandidate(targets.of_concept("age"), _CELLS_SCORE, unknown=unknown)])
+        return _survivors(column, [_named_by_cells(targets.of_concept("age"))])
+    if _tells_of_life_and_death(column):
+        return _survivors(column, [LabelCandidate(targets.of_concept("death"), _CELLS_SCORE)])
     if {"male", "female"} <= profile.words.keys() or profile.words.keys() == {"m", "f"}:
-        return _survivors(column, [LabelCandidate(targets.of_concept("sex"), _CELLS_SCORE, unknown=unknown)])
+        return _survivors(column, [_named_by_cells(targets.of_concept("sex"))])
     return []
+
+
+def _named_by_cells(field: Field) -> LabelCandidate:
+    """The cells spell the name, and the label is then a word that nothing explains."""
+    return LabelCandidate(field, _CELLS_SCORE, unknown=("abbreviation",), origin="cells")
+
+
+def _tells_of_life_and_death(column: SourceColumn) -> bool:
+    """Whether the cells say alive and dead, under a label that says no more than "status" or "outcome"."""
+    words = {without_code(word) for word in column.profile.words}
+    if len(words) != 2 or words.isdisjoint(_ALIVE) or words.isdisjoint(_DEAD):
+        return False
+    return label_words().outcome.issuperset(gist(column.description or column.label).words)
 
 
 def real_numbers(profile: Profile, field: Field | None = None) -> Distribution:
@@ -179,8 +196,7 @@ def _bears_out_unit(profile: Profile, candidate: LabelCandidate) -> bool:
     real, field = real_numbers(profile, candidate.field), candidate.field
     if not len(real.values) or not field.typical:
         return True
-    grid = real.quantiles()
-    as_stated, in_any_unit = unit_candidates(grid, field, candidate.unit), unit_candidates(grid, field)
+    as_stated, in_any_unit = real.in_each_unit(field, candidate.unit), real.in_each_unit(field)
     return any(map(_is_usual, as_stated)) or not any(map(_is_usual, in_any_unit))
 
 
@@ -227,11 +243,11 @@ def number_fit(
     real = numbers.without_missing_codes(field)
     if not len(real.values):
         return 0.0 if sure else None
-    grid = _without_zeros(real, field).quantiles()
-    in_each_unit = unit_candidates(grid, field)
+    sized = _without_zeros(real, field)
+    in_each_unit = sized.in_each_unit(field)
     if unit:  # a stated unit that the values contradict is a doubt, and no veto of the name
-        in_each_unit += unit_candidates(grid, field, unit)
-    fit = likeness(in_each_unit, field, any_cohort=any_cohort)
+        in_each_unit += sized.in_each_unit(field, unit)
+    fit = likeness(list(in_each_unit), field, any_cohort=any_cohort)
 
     look_like_codes = numbers.size >= _ROWS_A_CODE * len(real.values) and real.is_codes(FEW_CODES)
     if look_like_codes and not unit and not _could_be_a_count(real, field, fit, sure):
@@ -260,7 +276,7 @@ def _oddness(profile: Profile, candidate: LabelCandidate) -> float:
     real = real_numbers(profile, field)
     if not len(real.values) or profile.decimal == EITHER_MARK or profile.unit or candidate.unit:
         return 0.0  # and with a stated unit, odd values are a doubt about that
-    in_each_unit = unit_candidates(_without_zeros(real, field).quantiles(), field)
+    in_each_unit = _without_zeros(real, field).in_each_unit(field)
     return min((beyond_cohorts(each, field) for each in in_each_unit), default=0.0)
 
 
@@ -276,6 +292,7 @@ def _could_be_a_count(numbers: Distribution, field: Field, fit: float, sure: boo
         return False
     if len(numbers.values) >= _FEWEST_LEVELS:
         return True
-    # Two values are no evidence, so they will do only for a named score that has few others.
-    highest = (field.typical or field.range or (0,))[-1]
-    return sure and (highest <= FEW_CODES or numbers.values[-1] > 2)
+    # Two low values may be a no and a yes, so they will do only for a short scale on which they are usual.
+    is_short_scale = field.range is not None and field.range[1] <= _LONGEST_SHORT_SCALE
+    are_usual = field.typical is None or field.typical[1] <= numbers.values[-1]
+    return sure and ((is_short_scale and are_usual) or numbers.values[-1] > 2)

@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from skmedtx.clinical._field import Field
 from skmedtx.clinical._labels._names import SURE
 from skmedtx.clinical._schema import NOTE
+from skmedtx.harmonize._columns._profile import Profile
 from skmedtx.harmonize._matching._checking import DIASTOLIC, SYSTOLIC, UNUSUAL_FIT, check
 from skmedtx.harmonize._matching._evidence import Evidence, gather, with_probabilities
 from skmedtx.harmonize._matching._merging import are_one_measurement
@@ -16,8 +18,12 @@ from skmedtx.harmonize._matching._targets import Targets
 
 THRESHOLD = 0.85  # the probability from which a column is pooled
 _WORTH_A_LOOK = 0.25  # and from which one that is not pooled is reported as doubtful
+_WORTH_SUGGESTING = 0.1  # under this, hardly any suggestion is right
 _SERIOUS_RIVAL = 0.5
 _MOST_RUNNERS_UP = 3
+_MOST_CODES = 30
+_CODES_OF_A_FLAG = 2
+_ROWS_TO_SHOW_A_FLAG = 10
 
 _Holders = dict[str, list[Match]]  # the columns that feed each field, by its name
 
@@ -31,13 +37,24 @@ def weigh(
     for label, proposed in proposals.items():
         survivors = check(columns[label], proposed, targets)
         options[label] = gather(columns[label], survivors, bool(languages))
-        sure = [candidate.field.name for candidate in proposed if candidate.score >= SURE]
+        sure = [candidate.field for candidate in proposed if candidate.score >= SURE]
         if sure and not any(checked.candidate.score >= SURE for checked in survivors):
-            vetoes[label] = _vetoed(sure[0], "the values can't be that")
+            vetoes[label] = _vetoed_by_values(sure, columns[label].profile)
     options, vetoed = among_other_columns(columns, options)
     for label, (evidence, cause) in vetoed.items():
         vetoes[label] = _vetoed(evidence.field.name, cause)
     return options, vetoes
+
+
+def _vetoed_by_values(fields: Sequence[Field], profile: Profile) -> Explanation:
+    """An odd unit or coding is worth a look. Measurements are no flag, though, however they are read."""
+    cause = "the values can't be that"
+    is_measured = len(profile.numbers.values) > _MOST_CODES
+    is_flag = profile.n_distinct == _CODES_OF_A_FLAG and profile.size >= _ROWS_TO_SHOW_A_FLAG
+    for field in fields:
+        if not (is_flag if field.type == "number" else is_measured):
+            return _vetoed(field.name, cause)
+    return Explanation(f"the label says {fields[0].name}, but {cause}")
 
 
 def _vetoed(name: str, cause: str) -> Explanation:
@@ -76,11 +93,16 @@ def _in_doubt(options: Sequence[Evidence], veto: Explanation | None) -> Explanat
     is_worth_a_look = bool(options) and options[0].probability >= _WORTH_A_LOOK
     if veto and not is_worth_a_look:
         return replace(veto, runners_up=_runners_up(options))
-    if not options:
+    if not options or not _is_worth_suggesting(options[0]):
         return Explanation()
     best, name = options[0], options[0].field.name
     reason = f"it could be {name}, but that is not sure enough: {best.reason}"
     return Explanation(reason, _rounded(best), _runners_up(options[1:]), is_worth_a_look, suggestion=name)
+
+
+def _is_worth_suggesting(evidence: Evidence) -> bool:
+    """The weights know no descriptions, and a name in one is right more often than they say."""
+    return evidence.probability >= _WORTH_SUGGESTING or evidence.candidate.origin == "mention"
 
 
 def _holders(matches: Sequence[Match]) -> _Holders:

@@ -15,7 +15,6 @@ from skmedtx.clinical._labels._candidates import LabelCandidate
 from skmedtx.clinical._labels._words import label_words
 from skmedtx.harmonize._columns._source_column import SourceColumn
 from skmedtx.harmonize._matching._checking import Checked
-from skmedtx.harmonize._matching._descriptions import MENTION_SCORE
 
 WEIGHTS_FILE = DATA / "evidence.toml"
 
@@ -94,6 +93,10 @@ class Evidence:
         parts = [_LABEL_REASONS[candidate.spelling]]
         if candidate.origin == "description":
             parts = [parts[0].replace("label", "description")]
+        elif candidate.origin == "mention":
+            parts = ["its wording mentions it"]
+        elif candidate.origin == "cells":
+            return "the cells show it, whatever the label means"
         elif candidate.origin != "label":
             parts = ["the label names it in another language"]
         if candidate.unknown:
@@ -230,9 +233,7 @@ def with_probabilities(options: Sequence[Evidence]) -> list[Evidence]:
 
 
 def _capped(evidence: Evidence) -> Evidence:
-    """Any question about a condition has the same answers, so nothing can bear out a mere mention of one."""
-    candidate = evidence.candidate
-    is_mention = candidate.origin == "description" and candidate.unknown and candidate.score <= MENTION_SCORE
-    if is_mention and candidate.field.type == "boolean":
+    """Nothing can bear out a mere mention: a question about a concept has answers like the concept's own."""
+    if evidence.candidate.origin == "mention":
         return replace(evidence, probability=min(evidence.probability, _MENTION_PROBABILITY))
     return evidence

@@ -2,13 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
+from skmedtx.clinical._field import Field
 from skmedtx.clinical._labels._other_words import is_laboratory_test
 from skmedtx.clinical._labels._patterns import section_codes
-from skmedtx.clinical._plausibility import is_plausible, unit_candidates
+from skmedtx.clinical._labels._words import label_words, stems
+from skmedtx.clinical._plausibility import is_plausible
 from skmedtx.harmonize._columns._decoding import decode
 from skmedtx.harmonize._columns._plan import Plan, plain_codes
 from skmedtx.harmonize._columns._source_column import SourceColumn
@@ -20,6 +23,7 @@ _Claim = tuple[SourceColumn, Evidence]
 
 _MOST_RELATED = 3  # columns that are counted
 _MOST_LABORATORY = 7
+_FEWEST_NUTRIENTS = 2
 
 # Products of powers that are the same in every row, whatever the units: BMI x height² / weight.
 _IDENTITIES: tuple[Mapping[str, int], ...] = (
@@ -54,11 +58,14 @@ def among_other_columns(
     anchors = {label: own[0] for label, own in options.items() if _is_anchor(own)}
     claims, table = _claims_by_concept(columns, anchors), _Table(anchors, options)
     weighed: Options = {label: [] for label in options}
+    is_about_diet = _is_about_diet(columns, anchors)
     vetoed = {}
     for label, own in options.items():
         for evidence in own:
             agreement = _identity_agreement((columns[label], evidence), claims)
             cause = _veto((columns[label], evidence), claims, agreement)
+            if is_about_diet and _could_be_eaten((columns[label], evidence)):
+                cause = "the table lists nutrients, and it may be an intake"
             if cause:
                 vetoed[label] = (evidence, cause)
             else:
@@ -74,14 +81,16 @@ class _Table:
 
     def __init__(self, anchors: Mapping[str, Evidence], options: Options) -> None:
         self._anchors = anchors
-        self._n_in_group = Counter(map(_group, anchors.values()))
+        self._n_in_panel = Counter(panel for each in anchors.values() for panel in _panels(each.field))
         self._n_laboratory = sum(is_laboratory_test(evidence.field) for evidence in anchors.values())
         self._named = {evidence.field for evidence in anchors.values() if evidence.is_named}
         self._n_of_concept = Counter(evidence.field.concept for evidence in anchors.values())
         # If a section repeats what the table has anyway, it is about someone else, or another time.
         codes = section_codes([label for label, own in options.items() if own])
         repeating = {code for label, code in codes.items() if self._repeats(options[label][0])}
-        self._with_code = {label for label, code in codes.items() if code not in repeating}
+        self._of_another = {label for label, code in codes.items() if code in repeating}
+        # A lone letter is as often a person: the donor, the mother.
+        self._with_code = {label for label, code in codes.items() if len(code) > 1} - self._of_another
 
     def _repeats(self, evidence: Evidence) -> bool:
         return not evidence.is_named and evidence.field in self._named
@@ -89,7 +98,8 @@ class _Table:
     def pieces(self, label: str, evidence: Evidence) -> Pieces:
         """The evidence of the other columns. A name needs little."""
         own = self._anchors.get(label)
-        n_related = self._n_in_group[_group(evidence)] - bool(own and _group(own) == _group(evidence))
+        own_panels = _panels(own.field) if own else ()
+        n_related = max(self._n_in_panel[panel] - (panel in own_panels) for panel in _panels(evidence.field))
         related = math.log2(1 + min(n_related, _MOST_RELATED))
         if evidence.is_named:
             is_numbered = (evidence.field.variant or "").isdecimal()
@@ -97,8 +107,10 @@ class _Table:
                 "lone_repeat": is_numbered and self._n_of_concept[evidence.field.concept] <= 1,
                 "related_to_acronym": related * is_ambiguous_acronym(evidence.candidate),
             }
-        pieces = {"related": related}
-        if evidence.field in self._named:
+        # Beside other diagnoses, an "optic neuropathy" is no likelier to be the plain one.
+        is_narrowed = "word_before" in evidence.candidate.unknown
+        pieces = {"related": 0 if is_narrowed else related}
+        if evidence.field in self._named or label in self._of_another:
             pieces = {"named_elsewhere": 1}
         if label in self._with_code and len(evidence.candidate.unknown) == 1:
             pieces["section_code"] = 1
@@ -114,9 +126,29 @@ def _is_anchor(options: Sequence[Evidence]) -> bool:
     return bool(options) and options[0].speaks_for_others
 
 
-def _group(evidence: Evidence) -> str:
-    """A field of the user's own is related to no other."""
-    return evidence.field.group or evidence.field.name
+@lru_cache(maxsize=4096)
+def _panels(field: Field) -> tuple[str, ...]:
+    """The field's group, and the panels that it is in. A field of the user's own is related to no other."""
+    panels = (name for name, concepts in label_words().panels.items() if field.concept in concepts)
+    return (field.group or field.name, *panels)
+
+
+def _is_about_diet(labels: Iterable[str], anchors: Mapping[str, Evidence]) -> bool:
+    """Whether a table lists nutrients, and no test that only blood is given."""
+    lists = label_words()
+    nutrients = lists.nutrient.intersection(word for label in labels for word in stems(label))
+    tests = {evidence.field.concept for evidence in anchors.values() if is_laboratory_test(evidence.field)}
+    return len(nutrients) >= _FEWEST_NUTRIENTS and tests <= lists.in_food
+
+
+def _could_be_eaten(claim: _Claim) -> bool:
+    """Whether nothing says that a column, such as "iron", was measured in blood."""
+    column, evidence = claim
+    if evidence.field.concept not in label_words().in_food or evidence.candidate.is_stated:
+        return False
+    words = stems(column.label) + stems(column.description or "")
+    has_unit = evidence.candidate.unit or column.profile.unit
+    return not (has_unit or column.specimen) and label_words().specimens["blood"].isdisjoint(words)
 
 
 def _claims_by_concept(
@@ -174,7 +206,7 @@ def _veto_weight(claim: _Claim, are_adults: bool) -> str | None:
     if not numbers.size or evidence.field.unit != "kg":
         return None
     unit = column.profile.unit or evidence.candidate.unit
-    in_each_unit = unit_candidates(numbers.quantiles(), evidence.field, unit)
+    in_each_unit = numbers.in_each_unit(evidence.field, unit)
     readings = [each for each in in_each_unit if is_plausible(each, evidence.field)]
     if not readings:
         return None

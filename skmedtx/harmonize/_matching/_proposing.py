@@ -1,29 +1,32 @@
 """Proposing what each column could be, by its label, its description and the table's other labels."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._labels._candidates import LabelCandidate, label_candidates
 from skmedtx.clinical._labels._forms import is_box_for_no
 from skmedtx.clinical._labels._names import HINTED, SURE
-from skmedtx.clinical._labels._other_words import Origin, UnknownWord
+from skmedtx.clinical._labels._other_words import Origin
 from skmedtx.clinical._labels._patterns import meaningless_numbered, without_shared_affixes, without_words
-from skmedtx.clinical._labels._words import core_words, is_qualified, label_words, split_label, stem, stems
+from skmedtx.clinical._labels._prose import tidy_description
+from skmedtx.clinical._labels._words import core_words, label_words, split_label, stem, stems
 from skmedtx.clinical._languages._translation import translations, with_english_words
 from skmedtx.harmonize._columns._screening import holds_times_of_day
 from skmedtx.harmonize._columns._source_column import SourceColumn
 from skmedtx.harmonize._matching._checking import UNUSUAL_FIT, number_fit
-from skmedtx.harmonize._matching._descriptions import GENERIC_CONCEPTS, without_study_year
+from skmedtx.harmonize._matching._descriptions import by_sentence, without_study_year
 from skmedtx.harmonize._matching._records import Match
 from skmedtx.harmonize._matching._stated import in_stated_unit, with_specimen, with_what_was_stated
 from skmedtx.harmonize._matching._targets import Targets, best_of_each, has_sure
 
 Proposals = dict[str, list[LabelCandidate]]  # by label, the likeliest first
 
-_WEAK_SCORE = 0.75  # under SURE, so the values must bear the candidate out
 _TRANSLATED = 0.94  # what is left of a score, so that an English name of the same field comes first
+_WITHOUT_AFFIX = 0.985  # likewise, so that "weight" comes before "m_weight"
 _ACRONYM_LETTERS = 3
-_SENTENCE_WORDS = 5  # a label this long may have words that nothing explains
+_LONGEST_BY_CHANCE = 4  # letters; "fer" is French for iron, and short for ferritin
+_SPACE_IN_NAME = re.compile(r"(?i)_|(?<=[a-z])\.(?=[a-z]{2})")  # as a program writes it: "age.at.entry"
 # Groups whose conditions start no follow-up, so that the age at one is not the age at entry.
 _NO_INDEX_EVENTS = ("habits", "outcomes", "demographics", "obstetrics")
 _PEAKS_IN_EXERCISE = {"max_heart_rate": "heart_rate", "peak_systolic_bp": "systolic_bp"}
@@ -42,6 +45,7 @@ def propose(matches: Sequence[Match], targets: Targets, languages: Collection[st
             found = _by_label(_with_english_words(text, languages, targets), plainer.get(text), targets)
             found += _by_translation(text, languages, targets)
         proposals[column.label] = with_what_was_stated(column, found, targets)
+    proposals |= _childs_columns(proposals, targets)
     proposals |= _parents_columns(columns, proposals, targets, languages)
     named = {candidates[0].field for candidates in proposals.values() if has_sure(candidates[:1])}
     return {
@@ -61,18 +65,23 @@ def _by_label(label: str, plainer: str | None, targets: Targets) -> list[LabelCa
     found = targets.label_candidates(label)
     if plainer:
         found = [each for each in found if each.score >= SURE and not each.variant]
-        found += targets.label_candidates(plainer)
-    if not any(candidate.score >= HINTED for candidate in found):
-        found += _loose_candidates(label, targets)
+        found += [
+            each._replace(score=each.score * _WITHOUT_AFFIX) for each in targets.label_candidates(plainer)
+        ]
+    if not has_sure(found) and len(split_label(label).words) > 1:
+        found += by_sentence(
+            tidy_description(_SPACE_IN_NAME.sub(" ", plainer or label)), targets, is_label=True
+        )
     return found
 
 
 def _by_translation(label: str, languages: Collection[str], targets: Targets) -> list[LabelCandidate]:
-    """What a label could mean in other languages. An abbreviation counts only in a table of its own."""
+    """What a label could mean in other languages. A short one counts only in a table of its own."""
     found = []
     for translation in translations(label):
         is_tables_language = translation.language in languages
-        if translation.abbreviated and not is_tables_language:
+        is_short = label.isascii() and len(label) <= _LONGEST_BY_CHANCE
+        if (translation.abbreviated or is_short) and not is_tables_language:
             continue
         origin: Origin = "foreign_abbreviation" if translation.abbreviated else "translation"
         n_letters = _abbreviations_length(label) if translation.abbreviated else 0
@@ -89,27 +98,21 @@ def _abbreviations_length(label: str) -> int:
     return min(sum(map(len, split_label(label).words)), _ACRONYM_LETTERS)
 
 
-def _loose_candidates(label: str, targets: Targets) -> list[LabelCandidate]:
-    """Weak candidates for a label that has a remark in brackets, or that is a sentence."""
-    split = split_label(label)
-    if split.has_unknown_unit:
-        return []
-    head, _, remark = label.partition("(")
-    found = []
-    unknown: tuple[UnknownWord, ...] = ("word_before",)  # a remark says as little against a name
-    if remark and not is_qualified(remark) and label_words().variants.keys().isdisjoint(stems(remark)):
-        found = targets.label_candidates(head)
-    if not found and len(split.words) >= _SENTENCE_WORDS:
-        mentioned = targets.label_candidates(label, prose=True)
-        found = [candidate for candidate in mentioned if candidate.field.concept not in GENERIC_CONCEPTS]
-        unknown = ("word_after",)
-    return [
-        candidate._replace(score=min(candidate.score, _WEAK_SCORE), unknown=(*candidate.unknown, *unknown))
-        for candidate in found
-        if candidate.field.type == "number"
-        and candidate.score >= HINTED
-        and split.unit in (None, candidate.unit)
-    ]
+def _childs_columns(proposals: Proposals, targets: Targets) -> Proposals:
+    """New candidates for the columns about a child, if the child's is the table's only age."""
+    child_words = label_words().child
+    changed = {
+        label: targets.label_candidates(without_words(label, {*child_words}))
+        for label, own in proposals.items()
+        if not has_sure(own) and not child_words.isdisjoint(stems(label))
+    }
+    return changed if _has_age(changed) and not _has_age(proposals) else {}
+
+
+def _has_age(proposals: Proposals) -> bool:
+    return any(
+        best.field.concept == "age" and best.score >= SURE for own in proposals.values() for best in own[:1]
+    )
 
 
 def _parents_columns(
@@ -178,7 +181,14 @@ def _among_others(
     if not has_sure(candidates):
         candidates = _age_at_index_event(column.label, named, targets) + candidates
     candidates = [_as_summary(_plainest(each, named, targets), named, targets) for each in candidates]
+    candidates = [each for each in candidates if not _is_studys_own_variant(each.field, targets)]
     return in_stated_unit(column, best_of_each(candidates))
+
+
+def _is_studys_own_variant(field: Field, targets: Targets) -> bool:
+    """One study's age at onset is not another's, and a "race3" or an "age2" is as often a recoding."""
+    is_measurement = field.type == "number" and field.concept != "age"
+    return bool(field.variant) and not is_measurement and field.name not in targets.specs
 
 
 def _plainest(candidate: LabelCandidate, named: Collection[Field], targets: Targets) -> LabelCandidate:

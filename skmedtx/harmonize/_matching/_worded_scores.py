@@ -21,7 +21,7 @@ def with_scores(column: SourceColumn) -> SourceColumn:
     if column.given or column.as_stored or not 0 < len(words) <= _MOST_WORDINGS:
         return column
     concept = _named_scale(column)
-    n_read = sum(count for word, count in words.items() if worded_score(word, concept))
+    n_read = sum(count for word, count in words.items() if worded_score(word, concept) is not None)
     if n_read < _LEAST_SHARE_READ * words.total():
         return column
     coded = column.values.coded()
@@ -32,6 +32,7 @@ def with_scores(column: SourceColumn) -> SourceColumn:
 
 def _named_scale(column: SourceColumn) -> str | None:
     concepts = [narrowest_concept(*column.code)] if column.code else []
-    candidates = label_candidates(column.wording or column.label)
-    concepts += [each.field.concept for each in candidates if each.spelling == "exact" and each.explained]
+    for text in filter(None, (column.description, column.wording or column.label)):
+        candidates = [each for each in label_candidates(text) if each.spelling in ("exact", "hint")]
+        concepts += [each.field.concept for each in candidates if each.explained]
     return next(filter(has_worded_scores, concepts), None)
