@@ -164,6 +164,14 @@ def categorical(codes: np.ndarray, categories: Iterable[str], ordered: bool = Fa
     return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 
+def without_columns(frame: pd.DataFrame, labels: Collection[str]) -> pd.DataFrame:
+    """A frame without some of its columns."""
+    if len(frame) > _FEW_ROWS:
+        return frame.drop(columns=list(labels))  # it never copies, but is slow to look the labels up
+    kept = [position for position, label in enumerate(frame.columns.tolist()) if label not in labels]
+    return frame.take(kept, axis=1)
+
+
 def build_frame(columns: NewColumns, index: pd.Index) -> pd.DataFrame:
     """A frame of new columns.
 

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skmedtx._utils._columns import Rows
+from skmedtx._utils._columns import Rows, without_columns
 from skmedtx._utils._events._column import to_pandas
 from skmedtx._utils._record import TableRecord
 from skmedtx._utils._source_names import check_source_names
@@ -54,7 +54,7 @@ def take_table(step: Any, X: Any, *, reset: bool, by_source: bool = False) -> pd
         return pd.DataFrame(array, columns=input_names(step), copy=False)
     frame = as_frame(X)
     if PATIENT in frame:
-        frame = frame.drop(columns=PATIENT)
+        frame = without_columns(frame, [PATIENT])
     _check_not_empty(step, frame, fitting=reset)
     if reset:
         validate_data(step, frame, reset=True, skip_check_array=True)
@@ -91,7 +91,7 @@ def remember_sources(step: Any, frame: pd.DataFrame, known: Sequence[str]) -> No
 def _source_names(frame: pd.DataFrame) -> list[str]:
     if SOURCE not in frame:
         return []
-    return [str(name) for name in frame[SOURCE].unique() if not pd.isna(name)]
+    return [str(name) for name in frame[SOURCE].array.unique().tolist() if not pd.isna(name)]
 
 
 def _check_not_empty(step: object, frame: pd.DataFrame, fitting: bool) -> None:
@@ -155,11 +155,11 @@ def source_codes(frame: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
     """Each row's source as an index into the sources' names, which are in order of appearance."""
     if SOURCE not in frame:
         return np.zeros(len(frame), np.intp), [ONLY_SOURCE] if len(frame) else []
-    codes, names = pd.factorize(frame[SOURCE])
+    codes, names = frame[SOURCE].array.factorize()
     n_missing = np.count_nonzero(codes < 0)
     if n_missing:
         raise ValueError(f"The {SOURCE!r} column is empty in {n_missing} rows. Every row needs a source.")
-    return codes, [str(name) for name in names]
+    return codes, [str(name) for name in names.tolist()]
 
 
 def source_rows(frame: pd.DataFrame) -> dict[str, Rows]:
@@ -208,4 +208,4 @@ def without_source(X: Any) -> Any:
     if not is_frame(X):
         return X
     labels = [label for label in (SOURCE, PATIENT) if label in X.columns]
-    return as_frame(X).drop(columns=labels) if labels else X
+    return without_columns(as_frame(X), labels) if labels else X

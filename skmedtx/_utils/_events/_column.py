@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from skmedtx._utils._columns import without_columns
 from skmedtx._utils._events._lists import EVENT_TYPE, LONG_EVENT_TYPE, EventLists, concatenate
 
 EVENTS = "events"  # the column's label
@@ -50,7 +51,7 @@ def is_events_type(arrow_type: pa.DataType) -> bool:
 
 def without_events(frame: pd.DataFrame) -> pd.DataFrame:
     """The table's other columns, which can be hashed and compared."""
-    return frame.drop(columns=EVENTS) if has_events(frame) else frame
+    return without_columns(frame, [EVENTS]) if has_events(frame) else frame
 
 
 def read_events(column: pd.Series) -> EventLists:

@@ -7,6 +7,7 @@ import numpy as np
 from skmedtx._utils._compiled import compiled
 
 MOST_DEPTH = 8
+_GAUSS_POINTS, _GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(MOST_DEPTH // 2)
 _BATCH_ROWS = 256  # that go through a tree together, and so stay in the processor's cache
 
 
@@ -45,8 +46,7 @@ class Trees:
         no trust in the row's values to full trust, of a polynomial that Gauss's rule takes exactly.
         """
         found = np.zeros(columns.shape)
-        points, weights = np.polynomial.legendre.leggauss(MOST_DEPTH // 2)
-        for trust, weight in zip((points + 1) / 2, weights / 2, strict=True):
+        for trust, weight in zip((_GAUSS_POINTS + 1) / 2, _GAUSS_WEIGHTS / 2, strict=True):
             _add_slopes(self._arrays(), columns, trust, weight, found)
         return found
 

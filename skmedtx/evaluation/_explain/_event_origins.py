@@ -73,7 +73,7 @@ def _name(channel: Channel) -> str:
 
 def _offset(microseconds: int) -> str:
     """A time after the index time."""
-    hours = microseconds / _HOUR
+    hours = int(microseconds) / _HOUR
     if abs(hours) > _MOST_HOURS:
         return f"{hours / _HOURS_A_DAY:+,.0f} days"
     return f"{round(hours, 1):+zg} h"
