@@ -142,7 +142,9 @@ def _holds_ids(cells: np.ndarray | ExtensionArray, reading: IdLabel) -> bool:
     """Whether one source's filled cells bear their label out."""
     if reading is IdLabel.NAMED:
         return len(cells) > 0
-    distinct = pd.unique(cells)
+    # Asked for counts, numpy sorts, which for many different numbers is far faster than to hash them.
+    are_numbers = isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf"
+    distinct = np.unique(cells, return_counts=True)[0] if are_numbers else pd.unique(cells)
     if not 1 < len(distinct) < len(cells):
         return False
     if distinct.dtype.kind == "f" and (np.asarray(distinct, np.float64) % 1 != 0).any():

@@ -162,7 +162,7 @@ def are_far_codes(values: np.ndarray, low: float, high: float) -> np.ndarray | N
     None if none is. Each value is judged by itself, so this holds for rows that come after `fit`.
     """
     reach = max(_FAR_SIZES * max(high - low, abs(high), abs(low)), _LEAST_FAR_CODE)
-    if low == high or not (np.fmax.reduce(values) >= reach or np.fmin.reduce(values) <= -reach):
+    if low == high or not np.count_nonzero(abs(values) >= reach):
         return None
     are_codes = np.isin(values, _CODES[abs(_CODES) >= reach])
     return are_codes if are_codes.any() else None

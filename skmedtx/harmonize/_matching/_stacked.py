@@ -124,6 +124,6 @@ class Stacked:
 
     def check_finite(self, values: np.ndarray, label: str, sources: Sources) -> None:
         """Raise if a value is infinite, and name its source. There is one for each of the sources' rows."""
-        if np.isinf(values).any():
+        if np.count_nonzero(np.isinf(values)):  # for one row, several times faster than `any`
             for source in sources:
                 check_finite(values[self.are_of([source])[self.rows(sources)]], source, label)
