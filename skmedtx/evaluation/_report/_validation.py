@@ -108,6 +108,7 @@ def _curves(evaluation: Evaluation) -> Iterator[Markup]:
     """A picture for the event, or with more than two classes for each that was tested."""
     events = evaluation.classes[1:] if len(evaluation.classes) == 2 else evaluation.classes
     tested = [event for event in events if (evaluation.predictions["outcome"] == event).any()]
+    yield html.note("A curve ranks all folds' risks together, so its area can differ from the AUC above.")
     for event in tested[:_MOST_PLOTTED_CLASSES]:
         yield html.picture(partial(_draw_curves, evaluation, event), "ROC and calibration curves by source")
 
