@@ -280,3 +280,13 @@ def test_the_words_name_the_outcome_and_an_unknown_source():
     with pytest.warns(mt.DataWarning, match="no source 'clinc'.*Did you mean 'clinic'"):
         why = mt.explain(model, {"age": "60 years"}, source="clinc")
     assert "(from 'died')" in str(why)
+
+
+def test_a_unit_that_starts_with_a_digit_does_not_run_into_its_number():
+    rates = np.arange(60, 120)
+    table = pd.DataFrame({"heart_rate": rates, "platelets (10^9/L)": 150 + 4 * rates - rates % 7 * 9})
+    X = mt.stack_sources({"ward": table})
+    model = mt.make_diagnosis_pipeline().fit(X, rates + rates % 4 * 9 > 104)
+    words = str(mt.explain(model, X.tail(1)))
+    assert "heart_rate is 119/min" in words
+    assert "platelets is 626 x 10^9/L" in words

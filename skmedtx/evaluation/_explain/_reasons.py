@@ -87,7 +87,7 @@ def _reason(parts: Sequence[_Part]) -> Reason:
         return Reason(f"{name} was not measured", "", risk)
 
     first, *rest = known
-    words = [f"{first.field} is {_in_words(first.value)} {_unit_in_words(first)}".strip()]
+    words = [f"{first.field} is {_in_words(first.value)}{_unit_in_words(first)}"]
     # A summary that only repeats the value says nothing more.
     words += [f"{part.summary} {_in_words(part.value)}" for part in rest if part.value != first.value]
     origins = [part.origin for part in known]
@@ -101,7 +101,14 @@ def _place(part: _Part) -> int:
 
 
 def _unit_in_words(part: _Part) -> str:
-    return f"{part.unit}s" if part.unit in _COUNTED_UNITS and part.value != 1 else part.unit
+    """A unit as it follows a number, so that its own digits don't run into that: "16/min", "9 x 10^9/L"."""
+    if part.unit.startswith("1/"):
+        return part.unit.removeprefix("1")
+    if part.unit.startswith("10^"):
+        return f" x {part.unit}"
+    if part.unit in _COUNTED_UNITS and part.value != 1:
+        return f" {part.unit}s"
+    return f" {part.unit}".rstrip()
 
 
 def _in_words(value: object) -> str:
