@@ -15,11 +15,13 @@ from sklearn.utils.validation import check_is_fitted
 
 import skmedtx as mt  # its names load on first use, so a Pipeline imports only its own steps
 from skmedtx._utils._nested import fit_source, fitted_parts
+from skmedtx._utils._tables import as_frame, is_frame
 from skmedtx.base import MatcherMixin, PerSourceMixin, PooledModelMixin
 from skmedtx.clinical._codebook import CodebooksLike
-from skmedtx.clinical._schema import SchemaLike
+from skmedtx.clinical._schema import SOURCE, SchemaLike
 from skmedtx.clinical._stored import FilePath
 from skmedtx.exceptions import DataWarning
+from skmedtx.harmonize._doubts import Overrides
 from skmedtx.harmonize._events._summaries._parameters import DEFAULT_SUMMARIES, DEFAULT_WINDOW, WindowLike
 from skmedtx.harmonize._pipeline import Pipeline as HarmonizingPipeline
 from skmedtx.harmonize._pipeline import mark_unit_doubts
@@ -35,6 +37,8 @@ def make_harmonizer(
     *,
     window: WindowLike = DEFAULT_WINDOW,
     summaries: Sequence[str] = DEFAULT_SUMMARIES,
+    mapping: Overrides | FilePath | None = None,
+    units: Overrides | FilePath | None = None,
     codebooks: CodebooksLike | None = None,
     review: FilePath | None = None,
     exclude: Sequence[str] | None = None,
@@ -48,6 +52,9 @@ def make_harmonizer(
         The fields to keep. None keeps the union of all sources' columns.
     window, summaries
         Which attached events are seen, and what is kept of them, as in :class:`EventSummarizer`.
+    mapping, units : dict or path, default=None
+        Decisions that you state, by source, as in :class:`LabelMatcher` and
+        :class:`SimilarityUnitConverter`.
     codebooks : dict, default=None
         ``{source: Codebook}``, which says what a source's columns mean. See :func:`read_codebook`.
     review : path, default=None
@@ -71,9 +78,14 @@ def make_harmonizer(
     return _make_harmonizing_pipeline(
         mt.NoteParser(schema, exclude=exclude),
         mt.LabelMatcher(
-            schema, codebooks=codebooks, review=review, exclude=exclude, on_ambiguous=on_ambiguous
+            schema,
+            mapping=mapping,
+            codebooks=codebooks,
+            review=review,
+            exclude=exclude,
+            on_ambiguous=on_ambiguous,
         ),
-        mt.SimilarityUnitConverter(schema, review=review, on_ambiguous=on_ambiguous),
+        mt.SimilarityUnitConverter(schema, units=units, review=review, on_ambiguous=on_ambiguous),
         mt.RangeCleaner(schema),
         mt.EventSummarizer(window, summaries),
     )
@@ -86,6 +98,8 @@ def make_diagnosis_pipeline(
     partial_pooling: bool = True,
     window: WindowLike = DEFAULT_WINDOW,
     summaries: Sequence[str] = DEFAULT_SUMMARIES,
+    mapping: Overrides | FilePath | None = None,
+    units: Overrides | FilePath | None = None,
     codebooks: CodebooksLike | None = None,
     review: FilePath | None = None,
     exclude: Sequence[str] | None = None,
@@ -105,7 +119,7 @@ def make_diagnosis_pipeline(
     partial_pooling : bool, default=True
         Wrap the model in a :class:`PartialPoolingClassifier`. With False, the imputer, the filter and the
         classifier end one flat Pipeline, and the default classifier is ``TRSVMClassifier(random_state=0)``.
-    window, summaries, codebooks, review, exclude, on_ambiguous
+    window, summaries, mapping, units, codebooks, review, exclude, on_ambiguous
         As in :func:`make_harmonizer`, which gives the first steps.
 
     Returns
@@ -117,10 +131,16 @@ def make_diagnosis_pipeline(
     >>> list(make_diagnosis_pipeline(["age", "sex"]).named_steps)[-3:]
     ['eventsummarizer', 'outcomeleakfilter', 'partialpoolingclassifier']
     """
+    if isinstance(schema, BaseEstimator):
+        raise TypeError("The first argument is the schema. Pass a model as classifier=.")
+    if isinstance(classifier, str | type):
+        raise TypeError(f"classifier must be an estimator, such as TRSVMClassifier(), not {classifier!r}.")
     harmonizer = make_harmonizer(
         schema,
         window=window,
         summaries=summaries,
+        mapping=mapping,
+        units=units,
         codebooks=codebooks,
         review=review,
         exclude=exclude,
@@ -213,7 +233,7 @@ def add_source(
     model: Pipeline,
     name: str,
     table: Any,
-    y: ArrayLike | None = None,
+    y: ArrayLike | str | None = None,
     *,
     mapping: Mapping[str, Any] | None = None,
     units: Mapping[str, str] | None = None,
@@ -232,9 +252,11 @@ def add_source(
     name : str
         The new source's name, which its rows then carry in their ``source`` column.
     table : DataFrame or sequence of texts
-        The source's rows in its own format, without their outcome.
-    y : array-like, default=None
-        Their outcomes. A :class:`PartialPoolingClassifier` fits the source's own part on them. They
+        The source's rows in its own format, or as :func:`stack_sources` gave them. Leave out their
+        outcome, unless ``y`` names it.
+    y : array-like or str, default=None
+        Their outcomes, or the label of the column that has them, which is read as by
+        :func:`stack_sources`. A :class:`PartialPoolingClassifier` fits the source's own part on them. They
         may come in a later call, for a source that is already added.
     mapping : dict, default=None
         ``{column: entry}`` for this source, as in :class:`LabelMatcher`.
@@ -251,7 +273,12 @@ def add_source(
         A copy of the model.
     """
     check_is_fitted(model)
-    X = mt.stack_sources({name: table})
+    _check_has_sources(model)
+    tables = {name: _without_own_name(table, str(name))}
+    if isinstance(y, str):
+        X, y = mt.stack_sources(tables, target=y)
+    else:
+        X = mt.stack_sources(tables)
     moved = copy.deepcopy(model)
     only_outcomes_given = y is not None and all(each is None for each in (mapping, units, codebooks, review))
     if only_outcomes_given and _has_source(model, str(name)):
@@ -272,6 +299,26 @@ def add_source(
             stacklevel=2,
         )
     return moved
+
+
+def _check_has_sources(model: Pipeline) -> None:
+    """Refuse a model that was fitted on one plain table, since it keeps nothing by source."""
+    labels = getattr(model, "feature_names_in_", None)
+    if labels is not None and SOURCE not in labels:
+        raise ValueError(
+            f"This model was fitted without a {SOURCE!r} column, so it can't take another source. "
+            "Fit it on stack_sources({name: table})."
+        )
+
+
+def _without_own_name(table: Any, name: str) -> Any:
+    """A table without the `source` column that it has from being stacked under this name."""
+    if not is_frame(table) or SOURCE not in table.columns:
+        return table
+    frame = as_frame(table)
+    if frame[SOURCE].astype(str).ne(name).any():
+        return table  # the column means something else, which `stack_sources` refuses
+    return frame.drop(columns=SOURCE)
 
 
 def _has_source(model: Pipeline, name: str) -> bool:

@@ -157,6 +157,55 @@ def test_add_source_takes_overrides(cohorts):
     assert moved[:-1].transform(new.assign(source="new")).iloc[0].tolist() == ["male", 110, "new"]
 
 
+@pytest.mark.parametrize("make", [mt.make_harmonizer, mt.make_diagnosis_pipeline])
+def test_a_ready_made_pipeline_takes_the_overrides_that_errors_print(make):
+    table = pd.DataFrame({"sex": [1, 2] * 20, "weight": np.linspace(110, 170, 40)})
+    X, y = mt.stack_sources({"new": table}), [0, 1, 1, 0] * 10
+    mapping = {"new": {"sex": {"field": "sex", "coding": [[1, "male"], [2, "female"]]}}}
+    fitted = make(["sex", "weight"], mapping=mapping, units={"new": {"weight": "kg"}}).fit(X, y)
+    assert fitted[:5].transform(X).iloc[0].tolist() == ["male", 110, "new"]
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"schema": GaussianNB()}, {"classifier": GaussianNB}, {"classifier": "bayes"}]
+)
+def test_a_misplaced_classifier_is_refused_at_once(arguments):
+    with pytest.raises(TypeError, match="classifier"):
+        mt.make_diagnosis_pipeline(**arguments)
+
+
+def test_add_source_takes_stacked_rows_or_an_outcome_column(cohorts):
+    fitted = mt.make_diagnosis_pipeline(["age"]).fit(*cohorts[1:])
+    new = pd.DataFrame({"age_years": np.arange(30, 70), "ill": ["No", "No", "No", "Yes"] * 10})
+    X, y = mt.stack_sources({"new": new}, target="ill")
+    expected = mt.add_source(fitted, "new", new[["age_years"]], y).predict_proba(X)
+    assert_array_equal(mt.add_source(fitted, "new", X, y).predict_proba(X), expected)
+    assert_array_equal(mt.add_source(fitted, "new", new, "ill").predict_proba(X), expected)
+    with pytest.raises(ValueError, match="its own 'source' column"):
+        mt.add_source(fitted, "other", X)
+
+
+def test_add_source_says_that_a_model_of_one_plain_table_has_no_sources():
+    table = pd.DataFrame({"age": np.arange(30, 70)})
+    with pytest.raises(ValueError, match="Fit it on stack_sources"):
+        mt.add_source(mt.make_harmonizer().fit(table), "new", table)
+
+
+def test_add_source_offers_to_drop_a_column_in_doubt(cohorts):
+    fitted = mt.make_harmonizer(["age", "sex"]).fit(cohorts[1])
+    new = pd.DataFrame({"age": np.arange(30, 70), "sex": [1, 2] * 20})
+    with pytest.raises(mt.AmbiguousDataError, match="Or leave a column out, with mapping="):
+        mt.add_source(fitted, "new", new)
+    with pytest.warns(DataWarning, match="lacks the fields"):
+        moved = mt.add_source(fitted, "new", new, mapping={"sex": {"field": None}})
+    assert moved.transform(new.assign(source="new"))["sex"].isna().all()
+
+
+def test_a_bare_table_is_told_how_to_become_sources():
+    with pytest.raises(TypeError, match="groupby"):
+        mt.stack_sources(pd.DataFrame({"age": [50], "site": ["north"]}))
+
+
 def test_add_source_gives_overrides_to_subclasses(cohorts):
     class OwnMatcher(mt.LabelMatcher):
         pass

@@ -57,7 +57,10 @@ def doubt_error(
         call = f"add_source(model, {source!r}, table, {parameter}={own!r})"
     if has_suggestion:
         lines.append(f"Check the source's codebook, and state it: {call}")
-    lines.append(f'Or leave such values empty: {step}(on_ambiguous="missing")')
+    if adding:  # the step is fitted, so its `on_ambiguous` is settled
+        lines.append("Or leave a column out, with mapping={label: {'field': None}}")
+    else:
+        lines.append(f'Or leave such values empty: {step}(on_ambiguous="missing")')
     return AmbiguousDataError("\n".join(lines), {parameter: override})
 
 

@@ -79,7 +79,10 @@ def stack_sources(
     [1, 0, 0, 1]
     """
     if not isinstance(tables, Mapping):
-        raise TypeError(f"stack_sources takes a dict of {{name: table}}, not a {type(tables).__name__}.")
+        raise TypeError(
+            f"stack_sources takes a dict of {{name: table}}, not a {type(tables).__name__}. To part one "
+            "table by its column 'site', pass dict(list(table.set_index('site').groupby('site')))."
+        )
     if not tables:
         raise ValueError("stack_sources got no sources. Give it {name: table}.")
     frames = {str(name): _as_table(str(name), table) for name, table in tables.items()}
