@@ -281,9 +281,12 @@ def test_a_diagnosis_with_no_date_of_record_counts_once_it_was_surely_coded(read
         undated("in a stay", encounter={"reference": "Encounter/ended"}),
         undated("in an open stay", encounter={"reference": "Encounter/open"}),
         about("Encounter", id="ended", period={"start": MORNING, "end": "2030-05-12T12:00:00Z"}),
+        undated("after its visit", encounter={"reference": "Encounter/old"}),
+        about("Encounter", id="old", period={"end": "2030-04-01"}),
         about("Encounter", id="open", period={"start": MORNING}),
     )
     found = {item.label: hours / 24 for item, hours, _ in events_of(table)}
+    assert found.pop("after its visit") == -8.5
     assert found == {"alone": 21.5, "asserted": -0.125, "in a stay": 2, "in an open stay": 30.5}
 
 

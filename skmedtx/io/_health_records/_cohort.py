@@ -17,6 +17,7 @@ from skmedtx.harmonize._events._attaching._times import DAY, NO_TIME, Times, on_
 # stay is over by then, so a code given at discharge is not seen at admission.
 DAYS_TO_BE_CODED = 30
 
+_ROWS_IN_ERROR = 10
 _DAYS_IN_YEAR = 365.25
 _MIDDLE_OF_YEAR = 7  # July
 _MIDDLE_OF_MONTH = 15
@@ -101,8 +102,11 @@ def _ages(people: pd.DataFrame, index_times: Times) -> np.ndarray:
     ages = (then - born.to_numpy("M8[us]")) / np.timedelta64(DAY, "us") / _DAYS_IN_YEAR
 
     error = np.select([has_day, has_month], [0.0, _ERROR_WITHOUT_DAY], _ERROR_WITHOUT_MONTH)
-    n_unborn = np.count_nonzero(ages + error < -1 / _DAYS_IN_YEAR)  # a time zone can take away a day
-    if n_unborn:
-        raise ValueError(f"index_time is before the date of birth for {n_unborn} people.")
+    unborn = np.flatnonzero(ages + error < -1 / _DAYS_IN_YEAR)  # a time zone can take away a day
+    if len(unborn):
+        raise ValueError(
+            f"index_time is before the date of birth in {len(unborn)} rows, first at the positions "
+            f"{unborn[:_ROWS_IN_ERROR].tolist()}. Correct those times, or drop those rows."
+        )
     ages = ages.clip(0)
     return np.where(error <= _LARGEST_RELATIVE_ERROR * ages, ages, np.nan)

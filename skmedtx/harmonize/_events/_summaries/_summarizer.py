@@ -42,7 +42,7 @@ class EventSummarizer(HarmonizerMixin, PerSourceMixin, ReadingsMixin, TableTrans
     event after the window's end reaches the output. A table with no events passes through.
 
     For a diagnosis only the window's end applies. A condition with no code by then is 0 if the source has
-    diagnosis codes, and missing if it has none. A medicine is 1 if it was prescribed in the window.
+    diagnosis codes, and missing if it has none. A medicine is 1 if it was prescribed or taken in the window.
     Either stays missing in a row that has a code or a name which can't be read, and may be it.
 
     Parameters

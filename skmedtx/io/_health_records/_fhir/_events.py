@@ -107,10 +107,8 @@ def _diagnosis(condition: Condition, person: str) -> list[Fact]:
 
 def coding_time(onset: str | None, encounter: Period) -> str | None:
     """When a diagnosis with no date of record was surely known: after its encounter, or after a long stay."""
-    if encounter.end:
-        return read_time(encounter.end)
-    start = max(filter(None, (onset, read_time(encounter.start))), default=None)
-    return start and days_after(start, DAYS_TO_BE_CODED)
+    latest = max(filter(None, (onset, read_time(encounter.end or encounter.start))), default=None)
+    return days_after(latest, DAYS_TO_BE_CODED) if latest and not encounter.end else latest
 
 
 def _prescription(request: MedicationRequest, person: str) -> list[Fact]:
