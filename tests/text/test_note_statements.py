@@ -12,6 +12,43 @@ from tests.text.ward_notes import SCHEMA, misses, read_labels, ward_notes
 PARSER = NoteParser({name: spec for name, spec in SCHEMA.items() if name != "sex"}).fit([])
 
 SPOKEN_OF = [
+    # As something to look out for
+    ("Assess edema daily.", ""),
+    ("Plan: monitor temp, edema and output.", ""),
+    ("She was told to report any chest pain or SOB.", ""),
+    ("Continues to report chest pain.", "+chest_pain"),
+    ("Follow up for chest pain.", "+chest_pain"),
+    ("Report: nausea overnight.", "+nausea"),
+    ("Monitor his cough.", "+cough"),
+    ("Monitor afib.", "+atrial_fibrillation"),
+    ("Zofran for nausea if needed. Nitroglycerin as needed chest pain.", ""),
+    ("I doubt this is heart failure. MI was felt to be unlikely.", ""),
+    # In a terse list that opens with a denial
+    ("No stool, emesis x2.", "+vomiting"),
+    ("No ectopy, edema 2+.", "+oedema"),
+    ("No ectopy, AF 90s.", "+atrial_fibrillation"),
+    ("No nausea, vomiting x 24 hours.", "-nausea -vomiting"),
+    ("No gag, weak cough.", "+cough"),
+    ("Not oriented, COPD on nebs.", "+copd"),
+    ("No known CAD, hx of HTN, DM.", "-coronary_disease"),
+    ("No history of CAD, history of CHF.", "-coronary_disease -heart_failure"),
+    ("No CAD, history of CHF, or stroke.", "-coronary_disease -heart_failure -stroke"),
+    # As another person's
+    ("Social: wife at bedside, she has diabetes.", ""),
+    ("Wife at bedside, he has chest pain.", "+chest_pain"),
+    ("Mother states she has a cough.", "+cough"),
+    ("She cares for her husband with COPD.", ""),
+    ("Father had type I diabetes and hypertension.", ""),
+    # As a target, or of a thing
+    ("Correct sodium to 130.", ""),
+    ("Goal is to keep her sats 92%.", ""),
+    ("A total weight of 600 grams was removed.", ""),
+    ("Pledgets were saturated with 4 cc of 10% cocaine.", ""),
+    ("BP 182/113 HR (supine) 94.", "systolic_bp=182 diastolic_bp=113 heart_rate=94"),
+    # As of the past
+    ("Creatinine has risen from 1.4 two years ago to 2.3.", "creatinine=2.3"),
+    ("EF 55% in 2015, now 30%.", "ejection_fraction=30"),
+    ("She weighed 120 pounds in high school. Weight 100 kg.", "weight=100"),
     # In general, or as a risk
     ("Atrial fibrillation is a common arrhythmia.", ""),
     ("Most patients present with fever and cough.", ""),

@@ -18,8 +18,8 @@ _BEFORE_THE_LINK = ("and", "or", "nor", "runs", "run", "ran", "present", "is", "
 _OF_WHOLE_LIST = ("run", "runs", "the family", "his family", "her family")
 _LINKS = ("in", "(", "-", ":")
 _PEOPLE_BY_PRONOUN = {
-    "she": ("mother", "mom", "mum", "sister", "daughter", "aunt", "grandmother"),
-    "he": ("father", "dad", "brother", "son", "uncle", "grandfather"),
+    "she": ("mother", "mom", "mum", "sister", "daughter", "aunt", "grandmother", "wife"),
+    "he": ("father", "dad", "brother", "son", "uncle", "grandfather", "husband"),
 }
 _OF_ONESELF = ("having", "own", "herself", "himself")
 
@@ -79,19 +79,23 @@ def _is_the_patient(sentence: Sentence, at: int) -> bool:
     text = sentence.terms[at].text
     if sentence.context == "family_history" and text in ("he", "she"):
         return False
+    previous = sentence.terms[at - 1]
+    if text == "i" and (previous.text == "-" or "label" in previous.roles):  # a numeral: "stage I"
+        return False
     preposition = at - 2
     if sentence.term(preposition).text == "of" and sentence.term(preposition - 1).roles & _PEOPLE_ROLES:
         return False
-    return not (text.endswith("history") and sentence.terms[at - 1].roles & _PEOPLE_ROLES)
+    return not (text.endswith("history") and previous.roles & _PEOPLE_ROLES)
 
 
 def _may_be_the_subject(sentence: Sentence, at: int) -> bool:
     """Whether a pronoun fits the person whom its sentence opens with: "Mother was ill, and she ..."."""
     people = _PEOPLE_BY_PRONOUN.get(sentence.terms[at].text, ())
-    opening = range(min(at, 2))
-    return any(
-        sentence.terms[first].text in people and not _is_bystander(sentence, first) for first in opening
-    )
+    start = 2 if sentence.terms[1].text == ":" else 0  # past a label
+    for first in range(start, min(at, start + 2)):
+        if sentence.terms[first].text in people:
+            return "visiting" in sentence.terms[first + 1].roles or not _is_bystander(sentence, first)
+    return False
 
 
 def _introduces_mother(sentence: Sentence, at: int) -> bool:
@@ -173,11 +177,11 @@ def _is_introduced_as_bystander(sentence: Sentence, at: int) -> bool:
     introduction = sentence.terms[at - 1]
     if "possessive" in introduction.roles or introduction.text in ("the", "a"):
         introduction = sentence.term(at - 2)
-    if (
-        introduction.text == "old"
-    ):  # "a 30-year-old mother" is the patient, and "her 60-year-old mother" is not
+    if introduction.text == "old":
+        # "A 30-year-old mother" is the patient, and "her 60-year-old mother" is not.
         before = sentence.before(at, _NOUN_PHRASE)
         return not has_role(before, "possessive") and not any(term.text.startswith("born") for term in before)
-    if introduction.text == "for" and has_role(sentence.terms[:at], "family"):
-        return False  # "the family history is notable for a sister with asthma"
+    is_described = sentence.terms[at + 1].text == "with" or has_role(sentence.terms[:at], "family")
+    if introduction.text == "for" and is_described:
+        return False  # "she cares for a sister with asthma"
     return "companion" in introduction.roles

@@ -17,6 +17,7 @@ _NEGATED_VERBS = ("not", "never")
 _STATING = frozenset(
     ["smokes", "drinks", "vomited", "vomits", "coughed", "current", "social", "heavy", "rare", "bilateral"]
 )
+_HISTORY = ("history of", "hx of", "h / o")
 _CONTRACTIONS = ("' t", "nt")
 # These may close a denied list without making its last item a clause: "no cough, fever, and rash found".
 _PARTICIPLES = ("found", "noted", "reported", "detected", "described", "demonstrated")
@@ -79,8 +80,19 @@ def _is_statement(sentence: Sentence, opening: int, at: int) -> bool:
         return True
     if "habits" in groups_of(term) and has_quantity(sentence.before(at, 2)):
         return True
+    if _is_quantified(sentence, at):
+        return True
     predicate = sentence.term(at + 1 + ("auxiliary" in sentence.terms[at + 1].roles))
     return "progress" in predicate.roles
+
+
+def _is_quantified(sentence: Sentence, at: int) -> bool:
+    """Whether a finding has a count, a grade or a rate: "emesis x2", "oedema 2+", "AF 90s"."""
+    after = at + 2 if sentence.terms[at + 1].text in ("x", "at") else at + 1
+    quantity = sentence.term(after).quantity
+    if quantity is None or quantity.is_duration:
+        return False
+    return after > at + 1 or bool(quantity.flaw) or sentence.terms[after + 1].text == "+"
 
 
 class _Scope:
@@ -151,6 +163,14 @@ class _Scope:
         if "hypothetical" not in roles and not self._is_closed and self._reaches(at):
             self.cue = next(role for role in _PRECEDENCE if role in roles)
             self._is_closed = True
+            if self.is_listed and self._may_open_history(at):
+                self.cue = "uncertain"
+
+    def _may_open_history(self, at: int) -> bool:
+        """Whether a list after a cue may turn to what the patient has: "no CAD, history of gout"."""
+        between = self._terms[at : self._finding]
+        first = next((position for position, term in enumerate(between) if term.text.endswith(_HISTORY)), 0)
+        return first > 0 and between[first - 1].text == "," and not self._list_goes_on(at)
 
     def _pass_separator(self, at: int) -> None:
         text, following = self._terms[at].text, self._terms[at + 1]
@@ -258,7 +278,8 @@ class _Scope:
         )
         if "and" in between and (has_own_verb or self._has_own_verb()):
             return False
-        if following.text.endswith("ing") and has_own_verb and "," in between:  # "not eating, vomiting"
+        is_participle = following.text.endswith(("ing", "ed"))
+        if is_participle and has_own_verb and "," in between:  # "not eating, vomiting"
             return self._list_goes_on(at)
         return not has_own_verb or self._n_words <= _REACH_OF_NEGATED_VERB
 

@@ -5,12 +5,15 @@ from skmedtx.text._notes._context import has_role, has_text, is_lasting, leftwar
 from skmedtx.text._notes._terms import Sentence
 
 _OF_PATIENT = frozenset(["patient", "possessive"])
-_CUES = frozenset(["general", "warning", "imagined", "likeness_after", "planned", "future", "cause"])
+_CUES = frozenset(
+    ["general", "warning", "imagined", "likeness_after", "planned", "future", "cause", "watching"]
+)
 _LISTING = ("include", "includes", "included", "including", "such as", "were", "are")
 _OPENS_THOUGHT = ("that", "he", "she", "i", "it", "this", "a", "an", "having", "they", "of", "about", "for")
 _KNOWN = ("the", "this", "that")  # before a finding that is taken for granted
 _DONE = ("did", "had", "since", "after", "the")  # before "start", these tell of what was done
-_ENDS_CAUSE = frozenset(["stop", "verb", "preposition", "possessive"])
+_ENDS_OBJECT = frozenset(["stop", "verb", "preposition", "possessive"])
+_AFTER_NOUN = ("up", "-", ":", ",", "of")  # these show that "follow" or "report" is no order
 
 # Distances, in terms.
 _LONGEST_ORDER = 12  # from "will" to its drug
@@ -24,6 +27,8 @@ def only_spoken_of(sentence: Sentence, at: int, field: Field) -> str | None:
     if _is_general(sentence) or _is_warned_of(sentence, at):
         return "hypothetical"
     if field.group == "medications" and _is_planned(sentence, at):
+        return "hypothetical"
+    if field.group in ("symptoms", "signs") and _is_watched_for(sentence, at):
         return "hypothetical"
     doubts = (_is_imagined, _is_likeness, _is_guessed_cause)
     return "uncertain" if any(is_doubted(sentence, at) for is_doubted in doubts) else None
@@ -66,6 +71,18 @@ def _is_planned(sentence: Sentence, at: int) -> bool:
     return False
 
 
+def _is_watched_for(sentence: Sentence, at: int) -> bool:
+    """Whether a finding is the object of an order such as "assess oedema daily" or "report any cough"."""
+    for position, term in leftwards(sentence, at):
+        if "watching" in term.roles:
+            opener = position - 2 if sentence.terms[position - 1].text == "to" else position - 1
+            is_order = position == 0 or "ordering" in sentence.term(opener).roles
+            return is_order and sentence.terms[position + 1].text not in _AFTER_NOUN
+        if not term.roles.isdisjoint(_ENDS_OBJECT):
+            break
+    return False
+
+
 def _is_imagined(sentence: Sentence, at: int) -> bool:
     """Whether a finding is in a thought or a comparison: "she was scared that she was having a stroke"."""
     if "possessive" in sentence.terms[at - 1].roles or sentence.terms[at - 1].text in _KNOWN:
@@ -89,7 +106,7 @@ def _is_guessed_cause(sentence: Sentence, at: int) -> bool:
     for position, term in leftwards(sentence, at):
         if "cause" in term.roles:
             return has_role(sentence.before(position, _LONGEST_HEDGE), "uncertain")
-        if term.text in (",", "and") or not term.roles.isdisjoint(_ENDS_CAUSE):
+        if term.text in (",", "and") or not term.roles.isdisjoint(_ENDS_OBJECT):
             break
     return False
 

@@ -105,6 +105,8 @@ def _qualified_after(sentence: Sentence, claim: Claim, field: Field) -> str | No
         return A_TARGET
     if word == "or" and (following.text in _COMPARED or "bound" in following.roles):
         return A_BOUND
+    if field.concept == "weight" and word == "was" and following.text in _unless(field):
+        return f"not the patient's {own_words(field)}"  # "a weight of 600 g was removed"
     if word not in ("in", "at", "of"):
         return None
     if "birth" in following.roles and prose(field).get("birth"):
@@ -139,11 +141,9 @@ def _ends_noun_phrase(sentence: Sentence, at: int, field: Field) -> bool:
     term = sentence.terms[at]
     if term.text == ",":
         return field.concept != "weight"  # "the spleen, weighing 900 g"
-    return (
-        term.text in (";", "and", "with", "his", "her", "but")
-        or bool(term.quantity)
-        or "patient" in term.roles
-    )
+    if term.text in ("his", "her"):
+        return "target" not in sentence.terms[at - 1].roles  # "keep her saturation 92%"
+    return term.text in (";", "and", "with", "but") or bool(term.quantity) or "patient" in term.roles
 
 
 def _modifier(sentence: Sentence, at: int, claim: Claim) -> str | None:

@@ -16,12 +16,11 @@ EARLIER = 1.0  # and of one that yields to any other
 
 PRESENT = frozenset(["present_time", "present_value"])  # the roles that bring the text back from the past
 
-_COMPARING = frozenset(
-    [",", "(", "from", "compared", "than", "vs", "since", "was"]
-)  # "1.9, from 1.2 a year ago"
+_COMPARING = (",", "(", "from", "compared", "than", "vs", "since", "was")  # "1.9, from 1.2 a year ago"
 _LATER = ("later", "again", "day", "hospital day", "postoperative day", "pod", "discharge", "after")
 _LAST_TIME = r"(?<!the )(?<!since )(?<!since his )(?<!since her )last (?:year|month|visit)"
-_LONG_AGO = rf"(?:years?|yrs?|months?) (?:ago|earlier|previously|before|prior)|{_LAST_TIME}"
+_IN_YOUTH = r"in (?:high school|college|childhood)"
+_LONG_AGO = rf"(?:years?|yrs?|months?) (?:ago|earlier|previously|before|prior)|{_LAST_TIME}|{_IN_YOUTH}"
 _NAMED_YEAR = r"(?:in|from) (?:[a-z]+ |\d\d?/){0,2}(?:19|20)\d\d(?! to \d| ?[/-]|[.,]\d)"
 _PAST = re.compile(rf"\b(?=[ymlif])(?:(?P<long_ago>{_LONG_AGO})|{_NAMED_YEAR})\b", re.IGNORECASE)
 _FULL_DATE = re.compile(r"\b\d\d?/\d\d?/\d\d")
@@ -79,13 +78,20 @@ def _is_followed_by_date(sentence: Sentence, claim: Claim) -> bool:
         return False
     last = min(after + _ADJECTIVES, len(sentence.ends) - 1)
     date = _PAST.search(sentence.text, sentence.starts[after], sentence.ends[last])
-    return date is not None and _COMPARING.isdisjoint(term.text for term in sentence.terms[after:last])
+    if date is None:
+        return False
+    between = sentence.terms[after : bisect_right(sentence.starts, date.start())]
+    return not has_text(between, _COMPARING)
 
 
 def _rank_by_time_before(sentence: Sentence, claim: Claim) -> float:
     """The rank that the nearest time before a value gives it, in its sentence or else before that."""
     if not sentence.times:
         sentence.times = _times_of(sentence)
+    if sentence.terms[claim.at - 1].text == "to" and has_text(
+        sentence.terms[claim.name : claim.at], ("ago",)
+    ):
+        return 0  # the date is the first value's: "from 1.4 a year ago to 2.3"
     for position, rank, is_date in reversed(sentence.times):
         # A date governs a value if it opens the sentence, or lies between the value and its name.
         governs = not is_date or position < _OPENING or position > claim.first

@@ -92,7 +92,9 @@ def _simple_quantity(text: str, at: int) -> tuple[Quantity, int] | None:
     elif date or not values or text[end : end + 1].isdecimal():
         return Quantity(values or (0.0,), flaw=A_DATE), end
     units, spelling, unit_end = read_unit(text, end)
-    if spelling == "st" and values[0] > _MOST_STONE:  # "HR 110 ST" is sinus tachycardia
+    is_rhythm = spelling == "st" and values[0] > _MOST_STONE  # "HR 110 ST"
+    is_pulse = spelling == "hr" and second and text[end].isspace()  # "120/80 HR regular"
+    if is_rhythm or is_pulse:
         units, spelling = (), ""
     else:
         end = unit_end
