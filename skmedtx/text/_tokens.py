@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from itertools import accumulate, compress
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 _INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
@@ -14,7 +14,7 @@ _TOKEN = re.compile(
     | [^\W\d_](?:[^\W\d_]|[\u0300-\u036f{_INVISIBLE}])*+         # a run of letters with their accents
     | \d+(?:[.,]\d+)*+                                           # a number with its separators
     | [{_LINE_BREAKS}]\s*+
-    | [^\s\x00\ud800-\udfff]                                     # any other character that can be stored
+    | [^\s\x00\ud800-\udfff{_INVISIBLE}]                         # any other that can be seen and stored
     )""",
     re.VERBOSE,
 )
@@ -39,8 +39,8 @@ class Tokens(NamedTuple):
     starts: list[int]
 
 
-def _norm(word: str) -> str:
-    """A token's plain form, which is empty for one that only takes up space."""
+def plain_form(word: str) -> str:
+    """A token as `Tokens.norms` has it."""
     if word.isspace():
         line_breaks = len(f"{word}.".splitlines()) - 1  # the dot makes a last line break count
         return "\n" * min(line_breaks, 2)
@@ -53,7 +53,7 @@ class _Norms(dict[str, str]):
     def __missing__(self, word: str) -> str:
         if len(self) > _MOST_WORDS:
             self.clear()
-        norm = self[word] = _norm(word)
+        norm = self[word] = plain_form(word)
         return norm
 
 
@@ -68,12 +68,12 @@ def tokenize(text: str) -> Tokens:
     >>> tokenize("A 70-kg man; SpO2 97.5%\\n").norms
     ['a', '70', '-', 'kg', 'man', ';', 'spo', '2', '97.5', '%', '\\n']
     """
+    words, starts = split_tokens(text)
+    return Tokens(words, list(map(_NORMS.__getitem__, words)), starts)
+
+
+def split_tokens(text: str) -> tuple[list[str], list[int]]:
+    """The tokens as written, and where each starts."""
     parts = _TOKEN.split(text)  # the gaps and the tokens, in turn
-    words = parts[1::2]
-    starts = list(accumulate(map(len, parts)))[:-1:2]
-    norms = list(map(_NORMS.__getitem__, words))
-    if not all(norms):  # drop the tokens that only take up space
-        words = list(compress(words, norms))
-        starts = list(compress(starts, norms))
-        norms = list(filter(None, norms))
-    return Tokens(words, norms, starts)
+    ends = accumulate(map(len, parts))
+    return parts[1::2], list(islice(ends, 0, len(parts) - 1, 2))

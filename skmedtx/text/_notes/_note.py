@@ -7,7 +7,7 @@ from operator import attrgetter
 from skmedtx.text._notes._language._lexicon import Lexicon
 from skmedtx.text._notes._numbers._quantities import read_quantity
 from skmedtx.text._notes._terms import NOTHING, Link, Sentence, Term
-from skmedtx.text._tokens import tokenize
+from skmedtx.text._tokens import split_tokens
 
 Proposals = Mapping[int, tuple[int, tuple[Link, ...]]]  # a model's entities: start -> (end, links)
 
@@ -40,8 +40,9 @@ class Note:
         self.text = text
         self.lexicon = lexicon
         self.proposals = proposals
-        self.written, self.norms, self.starts = tokenize(text)
-        self.words = list(map(lexicon.__getitem__, self.norms))
+        self.written, self.starts = split_tokens(text)
+        self.words = list(map(lexicon.__getitem__, self.written))
+        self.norms = [word.norm for word in self.words]
         self._redefined: set[str] = set()
 
     def end(self, token: int) -> int:
@@ -82,8 +83,10 @@ class Note:
                 continue
             word = words[token]
             term, last = word.term, token
-            if word.next and token + 1 < stop and words[token + 1].key in word.followers:
-                term, last = self._longest_phrase(token, stop)
+            if word.next and token + 1 < stop:
+                following = words[token + 1].key
+                if following in word.next or following == "-":
+                    term, last = self._longest_phrase(token, stop)
             if word.is_special and last == token:
                 term, end = self._single_token(token, terms)
             else:

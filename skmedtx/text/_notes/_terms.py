@@ -67,7 +67,7 @@ class Quantity(NamedTuple):
 
     @property
     def is_duration(self) -> bool:
-        return self.unit in TIME_UNITS
+        return bool(self.units) and self.units[0] in TIME_UNITS
 
 
 @dataclass(slots=True)

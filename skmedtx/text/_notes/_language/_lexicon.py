@@ -13,9 +13,12 @@ from skmedtx.text._notes._language._prose import lookalikes, phrases, prose
 from skmedtx.text._notes._numbers._quantities import NUMBER_WORDS
 from skmedtx.text._notes._terms import NOTHING, Link, Term
 from skmedtx.text._phrases import Trie
+from skmedtx.text._tokens import plain_form
 
 BREAKS = frozenset([".", "!", ":", "\n", "\n\n"])  # the tokens at which a sentence may end
-ANY_WORD = ""
+# Most words share these, which keeps them small.
+_NO_FIELDS: set[str] = set()
+_NO_PHRASES: Trie[Term] = Trie()
 
 _MOST_WORDS = 80_000  # that are remembered at once
 _PLURAL_ABBREVIATIONS = ("tia", "dvt", "cva", "wbc", "rbc", "uti")
@@ -32,11 +35,12 @@ _SHORTEST_CORRECTED_VERB = 9  # a shorter form in -ing or -ed is too often one e
 class Word:
     """What is known of one token, whatever surrounds it."""
 
-    key: str
+    norm: str  # its plain form
+    key: str  # and that in its usual spelling
     term: Term
     next: dict[str, Trie[Term]]  # the phrases that start with it, by their second word
-    followers: frozenset[str]  # the tokens after which it may be the start of a phrase
-    triggers: dict[str, set[str]]  # the fields that it may speak of, by the next word or `ANY_WORD`
+    fields: set[str]  # those that it may speak of, whatever follows
+    fields_by_next: dict[str, set[str]]  # and those that it may speak of before certain words
     marked: bool  # it may end a sentence, or make one worth reading
     numeric: bool
     cased: bool  # it means something else when written with certain capitals
@@ -44,7 +48,7 @@ class Word:
 
 
 class Lexicon(dict[str, Word]):
-    """Tokens' meanings for one set of wanted fields, worked out when each is first met."""
+    """Written tokens' meanings for one set of wanted fields, worked out when each is first met."""
 
     def __init__(
         self, fields: Sequence[Field], cues: Lists, sections: Lists, proposed: Iterable[tuple[str, Link]] = ()
@@ -53,9 +57,11 @@ class Lexicon(dict[str, Word]):
         self.cased: dict[str, Term] = {}  # the names that must be written with just their capitals
         self.measure_ends: set[str] = set()  # the last words of the names of numbers
         self.headings: dict[Key, set[str]] = defaultdict(set)  # a heading -> the sections that it opens
-        self._triggers: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        self._fields: dict[str, set[str]] = defaultdict(set)
+        self._fields_by_next: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         self._name_words: set[str] = set()
         self._known: set[str] = set()
+        self._by_norm: dict[str, Word] = {}
         self._terms: dict[Key, Term] = {}
 
         for lists in (builtin("cues"), cues):
@@ -77,28 +83,35 @@ class Lexicon(dict[str, Word]):
         """What a whole phrase means, which is `NOTHING` if it is not known."""
         return self.cased.get(phrase) or self._terms.get(key_of(phrase), NOTHING)
 
-    def __missing__(self, norm: str) -> Word:
+    def __missing__(self, written: str) -> Word:
         if len(self) > _MOST_WORDS:
             self.clear()
+            self._by_norm.clear()
+        norm = plain_form(written)
+        word = self._by_norm.get(norm) or self._word(norm)
+        self[written] = self._by_norm[norm] = word
+        return word
+
+    def _word(self, norm: str) -> Word:
         key = word_key(norm)
         if key not in self._known:
             key = self._corrector.correct(key)
-        node = self.root.next.get(key) or Trie()
+        node = self.root.next.get(key) or _NO_PHRASES
         term = node.value or Term(key)
         numeric = key[0].isdecimal() or key in NUMBER_WORDS
         cased = any(form in self.cased for form in (key.upper(), key.title(), key[:-1].upper() + "s"))
-        self[norm] = Word(
+        return Word(
+            norm,
             key,
             term,
             node.next,
-            followers=frozenset([*node.next, "-"]),
-            triggers=self._triggers.get(key, {}),
-            marked=key in BREAKS or key in self._triggers,
+            fields=self._fields.get(key, _NO_FIELDS),
+            fields_by_next=self._fields_by_next.get(key, {}),
+            marked=key in BREAKS or key in self._fields or key in self._fields_by_next,
             numeric=numeric,
             cased=cased,
             is_special=numeric or cased or bool(term.links),
         )
-        return self[norm]
 
     def _add_cues(self, cues: Lists) -> None:
         for role, listed in cues.items():
@@ -132,7 +145,7 @@ class Lexicon(dict[str, Word]):
         for phrase, link in phrases(field):
             self._add_name(phrase, link, wanted=True)
         for word in prose(field).get("signs", ()):
-            self._triggers[word_key(word)][ANY_WORD].add(field.name)
+            self._fields[word_key(word)].add(field.name)
         if field.type == "category" and not field.concept and not field.ordered:
             self._add_distinctive_values(field)
 
@@ -192,7 +205,8 @@ class Lexicon(dict[str, Word]):
             return
         # A sentence is worth reading if it has a name's first two words. "History of" is in too many.
         first, *rest = term.text.removeprefix("history of ").split()
-        self._triggers[first][rest[0] if rest else ANY_WORD].add(link.field.name)
+        fields = self._fields_by_next[first][rest[0]] if rest else self._fields[first]
+        fields.add(link.field.name)
 
     def _term(self, key: Key) -> Term:
         """A phrase's term, which is made if it is new."""

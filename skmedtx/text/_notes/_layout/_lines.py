@@ -19,7 +19,7 @@ _FULL = 0.85  # of the page's width; editing and de-identification leave wrapped
 _SHORT = 0.6  # of the page's width
 _LONGEST_LABEL = 40
 
-_LINE = re.compile(r"\S(?:[^\n]*\S)?")
+_LINE = re.compile(r"\S(?:.*\S)?")
 _BULLET = re.compile(r"[-*•·‣◦▪●○#>](?![>\d])(?! \d+[).,])|\[[ xX]?\]|[☐☑☒]")
 _NUMBERED = re.compile(r"(\d\d?)[.)](?!\d)")
 _LABEL = re.compile(r"(?:[A-Z][\w/&'()-]*(?: [\w/&'()-]+){0,4}|[a-z][\w/&]*) ?:(?!\d\d)")
@@ -83,7 +83,7 @@ class _Wrapping:
         if line.is_row or following.is_row or self._is_item(following.text):
             return False
         if line.text.endswith((".", "!")):
-            return self._ends_in_abbreviation(line.text) and self._is_full(line, following)
+            return self._is_full(line, following) and self._ends_in_abbreviation(line.text)
         if self._is_answered_below(line.text, following.text):
             return True
         if self._is_unfinished(line, following):
@@ -123,9 +123,9 @@ class _Wrapping:
 
     def _is_full(self, line: Line, following: Line) -> bool:
         """Whether the line had no room for the next word."""
-        next_word = following.text.partition(" ")[0]
         if not _SHORTEST_FULL <= len(line.text) <= _WIDEST_PAGE:
             return False
+        next_word = following.text.partition(" ")[0]
         return len(line.text) + 1 + len(next_word) > _FULL * self._width
 
     def _is_cut_short(self, line: Line, following: Line) -> bool:

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from itertools import compress, count
-from operator import attrgetter
 
-from skmedtx.text._notes._language._lexicon import ANY_WORD, BREAKS
+from skmedtx.text._notes._language._lexicon import BREAKS, Word
 from skmedtx.text._notes._layout._headings import heading_before
 from skmedtx.text._notes._note import LINE_BREAKS, Note, Span
 
@@ -13,52 +12,58 @@ _LONGEST_ITEM = 50  # tokens of one item of a list
 _LONGEST_INITIALS = 3  # letters on either side of a stop that may lie inside an abbreviation
 
 
-def sentences(note: Note) -> Iterator[Span]:
+def sentences(note: Note) -> list[Span]:
     """Every sentence, with the fields that it may speak of."""
+    words, norms = note.words, note.norms
+    found = []
     start = 0
     fields: set[str] = set()
     # Only the marked tokens are looked at, which are a small share of all.
-    for token in compress(count(), map(attrgetter("marked"), note.words)):
-        norm = note.norms[token]
+    for token in compress(count(), [word.marked for word in words]):
+        norm = norms[token]
         if norm not in BREAKS:
-            _add_fields(note, token, fields)
+            _add_fields(words, token, fields)
         elif norm == ":":
             heading = heading_before(note, start, token)
             if heading > start:
-                yield from _parts(note, start, heading, set(fields))
+                found.append(Span(start, heading, set(fields)))
                 start = heading
         elif norm in LINE_BREAKS or _ends_sentence(note, token):
-            yield from _parts(note, start, token, fields)
+            if token > start:
+                found.append(Span(start, token, fields))
             start = token + 1
             fields = set()
-    yield from _parts(note, start, len(note.words), fields)
+    if len(words) > start:
+        found.append(Span(start, len(words), fields))
+    if any(span.end - span.start > _LONGEST_SENTENCE for span in found):
+        return [part for span in found for part in _parts(note, span)]
+    return found
 
 
-def _add_fields(note: Note, token: int, fields: set[str]) -> None:
+def _add_fields(words: list[Word], token: int, fields: set[str]) -> None:
     """Add the fields whose names may start at a token."""
-    triggers = note.words[token].triggers
-    if ANY_WORD in triggers:
-        fields |= triggers[ANY_WORD]
-    for word in note.words[token + 1 : token + 3]:
-        if word.key in triggers:
-            fields |= triggers[word.key]
-        if word.key != "-":  # which is as good as a space
+    word = words[token]
+    fields |= word.fields
+    if not word.fields_by_next:
+        return
+    for following in words[token + 1 : token + 3]:
+        if following.key in word.fields_by_next:
+            fields |= word.fields_by_next[following.key]
+        if following.key != "-":  # which is as good as a space
             break
 
 
-def _parts(note: Note, start: int, end: int, fields: set[str]) -> list[Span]:
-    """A sentence, or its parts if it is very long, or nothing if it is empty."""
-    parts = []
-    while end - start > _LONGEST_SENTENCE:
+def _parts(note: Note, sentence: Span) -> Iterator[Span]:
+    """A sentence, or its parts if it is very long."""
+    start = sentence.start
+    while sentence.end - start > _LONGEST_SENTENCE:
         # Cut between two items of a list, and so not between a name and its value.
         limit = start + _LONGEST_SENTENCE
         separators = (at for at in range(limit, limit - _LONGEST_ITEM, -1) if note.norms[at] in (",", ";"))
         cut = next(separators, limit)
-        parts.append(Span(start, cut, fields))
+        yield Span(start, cut, sentence.fields)
         start = cut
-    if end > start:
-        parts.append(Span(start, end, fields))
-    return parts
+    yield Span(start, sentence.end, sentence.fields)
 
 
 def _ends_sentence(note: Note, stop: int) -> bool:

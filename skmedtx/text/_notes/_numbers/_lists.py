@@ -26,19 +26,16 @@ _SLASHED_NAMES = 6
 _RESPECTIVELY = 4
 
 
-def listed_claims(sentence: Sentence) -> Iterator[Claim]:
+def listed_claims(sentence: Sentence, quantities: list[int]) -> Iterator[Claim]:
     """The claims of "AST and ALT were 30 and 41 U/L" or "AST/ALT 30/41"."""
-    terms = sentence.terms
-    position = sentence.first
-    while position < len(terms) - 1:
-        values: Listed = []
-        if terms[position].quantity:
-            values, end = _listed_values(sentence, position)
+    listed_until = 0
+    for position in quantities:
+        if position < listed_until:
+            continue
+        values, end = _listed_values(sentence, position)
         if len(values) > 1:
             yield from _lined_up(sentence, values, end)
-            position = end
-        else:
-            position += 1  # and not past brackets, which may hold a list
+            listed_until = end
 
 
 def _lined_up(sentence: Sentence, values: Listed, end: int) -> Iterator[Claim]:
@@ -67,16 +64,14 @@ def _listed_values(sentence: Sentence, position: int) -> tuple[Listed, int]:
         position = end
         while terms[position].text in _JOINERS and position < end + 2:  # ", and" is two
             position += 1
-    if len(values) == 1:
-        at, only = values[0]
-        values = [(at, part) for part in _parts(sentence, at, only)]
+    at, first = values[0]
+    if len(values) == 1 and (first.flaw or first.second is not None):
+        values = [(at, part) for part in _parts(sentence, at, first)]
     return values, end
 
 
 def _parts(sentence: Sentence, at: int, quantity: Quantity) -> list[Quantity]:
     """The numbers of one expression that is itself a list: "30/41", "140/4.1/102" or "30:41 U/L"."""
-    if not quantity.flaw and quantity.second is None:
-        return [quantity]
     written = sentence.written(at)
     if pair := _COLON_PAIR.fullmatch(written):
         unit = read_unit(sentence.text, sentence.ends[at])

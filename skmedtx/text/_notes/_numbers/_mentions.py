@@ -27,7 +27,7 @@ def number_mentions(sentence: Sentence, nameless: Sequence[Field]) -> list[Menti
     if not quantities:
         return []
     held: set[int] = set()  # the quantities that are explained so far
-    mentions = list(_named(sentence, held))
+    mentions = list(_named(sentence, quantities, held))
     if nameless and len(quantities) > max(len(held), 1) and _has_pair(sentence, quantities):
         mentions += _in_run_of_vitals(sentence, nameless, held)
     if nameless:
@@ -43,8 +43,8 @@ def _has_pair(sentence: Sentence, positions: list[int]) -> bool:
     return any(quantity and quantity.second is not None for quantity in quantities)
 
 
-def _named(sentence: Sentence, held: set[int]) -> Iterator[Mention]:
-    for claim in claims(sentence):
+def _named(sentence: Sentence, quantities: list[int], held: set[int]) -> Iterator[Mention]:
+    for claim in claims(sentence, quantities):
         name = sentence.terms[claim.name]
         if claim.loose and not _confirms_itself(sentence, claim):
             continue

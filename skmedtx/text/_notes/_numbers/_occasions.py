@@ -105,13 +105,14 @@ def _times_of(sentence: Sentence) -> list[Time]:
     carried = _rank_by_sentences_before(sentence) or (RECALLED if sentence.is_of_past else 0)
     times = [Time(-1, carried)]
     for position, term in enumerate(sentence.terms):
-        if not term.roles.isdisjoint(PRESENT):
-            times.append(Time(position, 0))
-        elif term.text == "age" and sentence.terms[position + 1].text == "of":
+        if term.text == "age" and sentence.terms[position + 1].text == "of":
             times.append(Time(position, RECALLED))
     for date in _PAST.finditer(sentence.text, sentence.starts[sentence.first], sentence.ends[-1]):
         rank = EARLIER if date["long_ago"] else RECALLED  # a named year may be that of the present illness
         times.append(Time(bisect_right(sentence.starts, date.start()) - 1, rank, is_date=True))
+    if carried or len(times) > 1:  # else there is no past to come back from
+        present = (at for at, term in enumerate(sentence.terms) if not term.roles.isdisjoint(PRESENT))
+        times += [Time(at, 0) for at in present]
     return sorted(times)
 
 

@@ -4,42 +4,40 @@ from skmedtx.text._notes._context import has_text
 from skmedtx.text._notes._numbers._lists import listed_claims
 from skmedtx.text._notes._numbers._search_ahead import SETTING, SearchAhead, is_aside, objection_of
 from skmedtx.text._notes._numbers._written_units import read_unit
-from skmedtx.text._notes._terms import (
-    Claim,
-    Sentence,
-)
+from skmedtx.text._notes._terms import Claim, Sentence
 
 
-def claims(sentence: Sentence) -> list[Claim]:
-    """Pair each name of a number, wanted or not, with its values."""
+def claims(sentence: Sentence, quantities: list[int]) -> list[Claim]:
+    """Pair each name of a number, wanted or not, with its values among the quantities at these positions."""
     terms = sentence.terms
     names = [at for at in range(sentence.first, len(terms)) if "measure" in terms[at].roles]
     found: list[Claim] = []
     if len(names) > 1 or (names and has_text(terms, ("respectively",))):
-        found += listed_claims(sentence)
+        found += listed_claims(sentence, quantities)
     listed = {claim.name for claim in found}
     taken = {claim.at for claim in found}
     for name in names:
         if name in listed:
             continue
-        own = SearchAhead(sentence, name, taken).run()
+        own = SearchAhead(sentence, name, quantities[-1] + 1, taken).run()
         behind = _value_behind(sentence, name, taken)
         # A value before the name yields to one after it, unless a comma or a bracket sets that apart.
         if behind and (not own or has_text(terms[name : own[0].at], (",", "("))):
             own = [behind]
-        found += own
-        taken.update(claim.at for claim in own)
+        for claim in own:
+            found.append(claim)
+            taken.add(claim.at)
     return found
 
 
 def _value_behind(sentence: Sentence, name: int, taken: set[int]) -> Claim | None:
     """The value of "170 cm in height" or "45% neutrophils"."""
     at = name - 1
-    if sentence.term(at).text in ("in", "of", "for"):
+    if sentence.terms[at].text in ("in", "of", "for"):
         at -= 1
-    if sentence.term(at).text in ("serum", "plasma", "blood", "total"):
+    if sentence.terms[at].text in ("serum", "plasma", "blood", "total"):
         at -= 1
-    quantity = sentence.term(at).quantity
+    quantity = sentence.terms[at].quantity
     if quantity is None or at in taken:
         return None
     previous, following = sentence.terms[at - 1], sentence.terms[name + 1]

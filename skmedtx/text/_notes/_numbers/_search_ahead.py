@@ -50,14 +50,16 @@ def objection_of(roles: frozenset[str]) -> str | None:
 class SearchAhead:
     """The walk from a name to the values that follow it: the first, and any that carry on from it.
 
-    Each `_pass_` method takes one term, and says whether the walk goes on.
+    It stops at `end`, past the last quantity. Each `_pass_` method takes one term, and says whether it goes on.
     """
 
-    def __init__(self, sentence: Sentence, name: int, taken: set[int]) -> None:
+    def __init__(self, sentence: Sentence, name: int, end: int, taken: set[int]) -> None:
         self._sentence = sentence
         self._name = name
         self._taken = taken
         self._found: list[Claim] = []
+        self._end = end
+        self._out_of_reach = min(name + _FURTHEST_VALUE, end)
         self._label_units, self._position = unit_in_label(sentence, name)
         # What lies between the name, or its last value, and the position:
         self._objection: str | None = None
@@ -65,14 +67,9 @@ class SearchAhead:
         self._is_parted = False  # by a comma
 
     def run(self) -> list[Claim]:
-        end = len(self._sentence.terms) - 1
-        while self._position < end and self._is_within_reach() and self._pass_term():
+        while self._position < self._out_of_reach and self._pass_term():
             self._position += 1
         return self._found
-
-    def _is_within_reach(self) -> bool:
-        anchor = self._found[-1].at if self._found else self._name
-        return self._position < anchor + _FURTHEST_VALUE
 
     def _pass_term(self) -> bool:
         term = self._sentence.terms[self._position]
@@ -112,6 +109,7 @@ class SearchAhead:
         if "moved" in sentence.terms[at - 1].roles:
             self._objection = A_CHANGE
         self._found.append(Claim(self._name, at, quantity, self._objection, self._is_loose()))
+        self._out_of_reach = min(at + _FURTHEST_VALUE, self._end)
         self._objection, self._n_unknown, self._is_parted = None, 0, False
         return True
 

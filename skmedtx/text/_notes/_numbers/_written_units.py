@@ -35,7 +35,7 @@ _DIVISOR = rf"""
     | [ .·]{_LETTERS}\^?(?:{DASH}|⁻)[123¹](?!\d)                                      # the min-1 of mL min-1
 """
 _UNIT = re.compile(
-    rf"""{SPACE}{DASH}?
+    rf"""(?![,;)]){SPACE}{DASH}?
     (?P<unit>
       (?P<head>{_HEAD})?
       (?P<tail>(?:{_DIVISOR}){{0,3}})
