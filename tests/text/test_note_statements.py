@@ -45,7 +45,21 @@ SPOKEN_OF = [
     ("A total weight of 600 grams was removed.", ""),
     ("Pledgets were saturated with 4 cc of 10% cocaine.", ""),
     ("BP 182/113 HR (supine) 94.", "systolic_bp=182 diastolic_bp=113 heart_rate=94"),
+    ("Weight 2 kg above preop.", ""),
+    ("Weight 80 kg over the last year.", "weight=80"),
+    # As a time, a setting or a count
+    ("Glucose check at 1200. Glucose drawn at 1400.", ""),
+    ("Glucose peaked at 1200.", "glucose=1200"),
+    ("HR 80 on 100% O2.", "heart_rate=80"),
+    ("Desat requiring 100%. Sats ok at 50% FiO2.", ""),
+    ("Temp pacer at 80. Platelets 1 bag.", ""),
+    # As part of something else
+    ("No ETOH withdrawal. No aspirin allergy. No COPD meds.", ""),
+    ("Urine lytes: Na 20, K 30, Cr 80.", ""),
+    # Or, in spite of a plan beside it, as a fact
+    ("Needs suctioning, on heparin gtt.", "+anticoagulant"),
     # As of the past
+    ("Age 45 at diagnosis. Now 60 years old.", "age=60"),
     ("Creatinine has risen from 1.4 two years ago to 2.3.", "creatinine=2.3"),
     ("EF 55% in 2015, now 30%.", "ejection_fraction=30"),
     ("She weighed 120 pounds in high school. Weight 100 kg.", "weight=100"),

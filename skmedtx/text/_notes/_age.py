@@ -67,7 +67,7 @@ def _mention(sentence: Sentence, first: int, last: int, quantity: Quantity, fiel
     units = quantity.units if quantity.is_duration else ("year",)
     reading = convert(quantity.values[:1], units, field)
     objection = _not_the_patients(sentence, first, last) or _not_one_age(sentence, first, last)
-    rank = 0
+    rank = _AT_PRESENTATION if sentence.terms[last + 1].text in ("at", "when") else 0  # "45 at diagnosis"
     if not objection and _is_at_another_time(sentence, first):
         if _is_at_presentation(sentence, first):
             rank = _AT_PRESENTATION

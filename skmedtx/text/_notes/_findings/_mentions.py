@@ -8,7 +8,7 @@ from skmedtx.text._notes._findings._assertions import assertion
 from skmedtx.text._notes._findings._categories import assertion_of_category, category_at
 from skmedtx.text._notes._findings._forms import NOT_UNDERSTOOD, is_question
 from skmedtx.text._notes._findings._habits import is_long_without, is_of_now, is_resumed
-from skmedtx.text._notes._findings._remarks import is_only_a_return, only_spoken_of
+from skmedtx.text._notes._findings._remarks import is_denied_in_part, only_spoken_of
 from skmedtx.text._notes._findings._sites import has_right_site
 from skmedtx.text._notes._language._abbreviations import fits_context
 from skmedtx.text._notes._language._prose import category, is_history, prose
@@ -73,7 +73,7 @@ def _finding(sentence: Sentence, at: int, link: Link) -> Mention | None:
     said = assertion(sentence, at, habit=is_habit)
     if said == "present":
         said = only_spoken_of(sentence, at, field) or said
-    elif said == "denied" and is_only_a_return(sentence, at):
+    elif said == "denied" and is_denied_in_part(sentence, at):
         said = "uncertain"
     said = _through_name(said, link)
     if is_habit:

@@ -60,6 +60,8 @@ def _is_planned(sentence: Sentence, at: int) -> bool:
     for position, term in leftwards(sentence, at):
         if position < at - _LONGEST_ORDER or "taken" in term.roles or "current" in term.roles:
             break
+        if term.text == "," and sentence.terms[position + 1].text in ("on", "given"):  # a remark of its own
+            break
         if is_started and "future" in term.roles:
             return True
         if "planned" in term.roles and sentence.terms[position + 1].text != ",":
@@ -111,7 +113,9 @@ def _is_guessed_cause(sentence: Sentence, at: int) -> bool:
     return False
 
 
-def is_only_a_return(sentence: Sentence, at: int) -> bool:
-    """Whether what is denied is more of a condition: "no further strokes", "no asthma exacerbation"."""
+def is_denied_in_part(sentence: Sentence, at: int) -> bool:
+    """Whether a denial leaves the finding itself open: "no further strokes", "no aspirin allergy"."""
+    if "aspect_after" in sentence.terms[at + 1].roles:
+        return True
     beside = sentence.terms[at - 1].roles | sentence.terms[at + 1].roles
     return "recurrence" in beside and is_lasting(sentence.terms[at])

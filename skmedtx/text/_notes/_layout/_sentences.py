@@ -14,30 +14,34 @@ _LONGEST_INITIALS = 3  # letters on either side of a stop that may lie inside an
 
 def sentences(note: Note) -> list[Span]:
     """Every sentence, with the fields that it may speak of."""
-    words, norms = note.words, note.norms
     found = []
+    for span in _stretches(note):
+        if span.end - span.start > _LONGEST_SENTENCE:
+            found += _parts(note, span)
+        elif span.end > span.start:
+            found.append(span)
+    return found
+
+
+def _stretches(note: Note) -> Iterator[Span]:
+    """What lies between each two ends of a sentence, which may be nothing."""
+    words = note.words
     start = 0
     fields: set[str] = set()
     # Only the marked tokens are looked at, which are a small share of all.
     for token in compress(count(), [word.marked for word in words]):
-        norm = norms[token]
+        norm = note.norms[token]
         if norm not in BREAKS:
             _add_fields(words, token, fields)
         elif norm == ":":
             heading = heading_before(note, start, token)
-            if heading > start:
-                found.append(Span(start, heading, set(fields)))
-                start = heading
+            yield Span(start, heading, set(fields))
+            start = heading
         elif norm in LINE_BREAKS or _ends_sentence(note, token):
-            if token > start:
-                found.append(Span(start, token, fields))
+            yield Span(start, token, fields)
             start = token + 1
             fields = set()
-    if len(words) > start:
-        found.append(Span(start, len(words), fields))
-    if any(span.end - span.start > _LONGEST_SENTENCE for span in found):
-        return [part for span in found for part in _parts(note, span)]
-    return found
+    yield Span(start, len(words), fields)
 
 
 def _add_fields(words: list[Word], token: int, fields: set[str]) -> None:
@@ -54,7 +58,7 @@ def _add_fields(words: list[Word], token: int, fields: set[str]) -> None:
 
 
 def _parts(note: Note, sentence: Span) -> Iterator[Span]:
-    """A sentence, or its parts if it is very long."""
+    """The parts of a very long sentence."""
     start = sentence.start
     while sentence.end - start > _LONGEST_SENTENCE:
         # Cut between two items of a list, and so not between a name and its value.

@@ -18,6 +18,7 @@ from skmedtx.text._notes._terms import (
     ANOTHER_PERSON,
     Claim,
     Sentence,
+    Term,
 )
 
 _ANOTHER_SPECIMEN = "another specimen"
@@ -105,13 +106,25 @@ def _qualified_after(sentence: Sentence, claim: Claim, field: Field) -> str | No
         return A_TARGET
     if word == "or" and (following.text in _COMPARED or "bound" in following.roles):
         return A_BOUND
-    if field.concept == "weight" and word == "was" and following.text in _unless(field):
-        return f"not the patient's {own_words(field)}"  # "a weight of 600 g was removed"
-    if word not in ("in", "at", "of"):
-        return None
-    if "birth" in following.roles and prose(field).get("birth"):
+    if word in ("in", "at", "of"):
+        return _placed_by(following, field)
+    return _of_weight(sentence, after, field) if field.concept == "weight" else None
+
+
+def _of_weight(sentence: Sentence, after: int, field: Field) -> str | None:
+    """What the next words make of a weight: "2 kg above baseline", "600 g was removed"."""
+    term, following = sentence.terms[after], sentence.term(after + 1)
+    if term.text == "was" and following.text in _unless(field):
+        return f"not the patient's {own_words(field)}"
+    is_relative = term.text.partition(" ")[0] in ("above", "below", "over")
+    return A_CHANGE if is_relative and following.text != "the" and not following.quantity else None
+
+
+def _placed_by(place: Term, field: Field) -> str | None:
+    """What the last word of "at birth" or "in the urine" makes of a value."""
+    if "birth" in place.roles and prose(field).get("birth"):
         return _AT_BIRTH
-    if "specimen" in following.roles and _is_blood_test(field):
+    if "specimen" in place.roles and _is_blood_test(field):
         return _ANOTHER_SPECIMEN
     return None
 
@@ -222,7 +235,8 @@ def _is_of_another_fluid(sentence: Sentence, claim: Claim) -> bool:
     for position, term in leftwards(sentence, claim.last):
         if "specimen" in term.roles and position != claim.name and not _is_dismissed(sentence, position):
             return True
-        if "blood" in term.roles and not _is_dipstick_blood(sentence, position):
+        is_specimens = "specimen" in sentence.terms[position - 1].roles  # "urine electrolytes"
+        if "blood" in term.roles and not (is_specimens or _is_dipstick_blood(sentence, position)):
             return False
     return sentence.context == "specimen"
 

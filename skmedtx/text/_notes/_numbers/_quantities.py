@@ -92,9 +92,7 @@ def _simple_quantity(text: str, at: int) -> tuple[Quantity, int] | None:
     elif date or not values or text[end : end + 1].isdecimal():
         return Quantity(values or (0.0,), flaw=A_DATE), end
     units, spelling, unit_end = read_unit(text, end)
-    is_rhythm = spelling == "st" and values[0] > _MOST_STONE  # "HR 110 ST"
-    is_pulse = spelling == "hr" and second and text[end].isspace()  # "120/80 HR regular"
-    if is_rhythm or is_pulse:
+    if _is_next_word(spelling, values[0], is_pair=bool(second)):
         units, spelling = (), ""
     else:
         end = unit_end
@@ -104,6 +102,11 @@ def _simple_quantity(text: str, at: int) -> tuple[Quantity, int] | None:
     if second or spread:
         quantity = _with_other_numbers(quantity, match)
     return quantity, end
+
+
+def _is_next_word(spelling: str, value: float, *, is_pair: bool) -> bool:
+    """Whether a seeming unit is the rhythm of "HR 110 ST", or the name of "120/80 HR regular"."""
+    return (spelling == "st" and value > _MOST_STONE) or (spelling == "hr" and is_pair)
 
 
 def _first_values(text: str, at: int, number: str, *, has_half: bool) -> tuple[float, ...]:

@@ -1,5 +1,6 @@
 """The walk from the name of a number to the values that follow it."""
 
+import re
 from functools import lru_cache
 
 from skmedtx.text._notes._context import OPENING_BRACKETS, after_brackets, has_quantity, has_role, has_text
@@ -32,8 +33,25 @@ _MOST_UNKNOWN = 3  # words between a name and its value that are not known to li
 _BRACKETS_OPENING = 4  # terms within which a bracketed value starts
 _LONGEST_INITIALS = 2  # letters of a name that is too short to be trusted across unknown words
 
-SETTING = frozenset(["on", "with", "after", "within", "despite", "using", "via", "breathing", "receiving"])
+SETTING = frozenset(
+    [
+        "on",
+        "with",
+        "after",
+        "within",
+        "despite",
+        "using",
+        "via",
+        "breathing",
+        "receiving",
+        "requiring",
+        "needing",
+    ]
+)
 _TIME_OF_DAY = ("am", "pm", "a . m", "p . m")
+_CLOCK = re.compile(r"(?:[01]\d|2[0-4])[0-5]\d")
+_SAMPLED = ("checked", "rechecked", "recheck", "repeat", "drawn", "taken", "obtained", "level", "count")
+_INHALED = ("fio 2", "o 2", "oxygen")
 _COPULAS = ("was", "is", "were", "are", ":", "=")
 _SCHEDULING = ("due", "set", "sent", "scheduled", "pending", "next", "on", "with", "by", "via")
 _AFTER_VALUE = frozenset(["separator", "preposition", "stop", "measure", "denied", "present_value"])
@@ -50,7 +68,8 @@ def objection_of(roles: frozenset[str]) -> str | None:
 class SearchAhead:
     """The walk from a name to the values that follow it: the first, and any that carry on from it.
 
-    It stops at `end`, past the last quantity. Each `_pass_` method takes one term, and says whether it goes on.
+    `end` is the position after the last quantity. Each `_pass_` method takes one term, and says whether the
+    walk goes on.
     """
 
     def __init__(self, sentence: Sentence, name: int, end: int, taken: set[int]) -> None:
@@ -201,13 +220,12 @@ def is_aside(sentence: Sentence, at: int, name: int) -> bool:
 
 
 def _is_military_time(sentence: Sentence, at: int) -> bool:
-    """Whether a number is like the "0400" or the "1800" of "glucose at 1800 was 140"."""
-    written = sentence.written(at)
-    return _looks_like_time(written) and (written.startswith("0") or has_quantity(sentence.after(at, 2)))
-
-
-def _looks_like_time(written: str) -> bool:
-    return len(written) == len("0400") and written.isdecimal()
+    """Whether a number is like that of "glucose at 1800", and unlike that of "CK peaked at 1800"."""
+    written, before_at = sentence.written(at), sentence.terms[at - 2]
+    if not _CLOCK.fullmatch(written):
+        return False
+    is_described = "link" in before_at.roles and before_at.text not in _SAMPLED
+    return not is_described or written.startswith("0") or has_quantity(sentence.after(at, 2))
 
 
 def _is_part_of_a_word(sentence: Sentence, at: int, name: int) -> bool:
@@ -237,7 +255,10 @@ def _is_predicate(sentence: Sentence, at: int, name: int) -> bool:
 def _is_setting(sentence: Sentence, at: int, name: int) -> bool:
     """Whether a number is a time or a setting, as in "K due at 18" and "sats stable on a mask at 60%"."""
     between = sentence.terms[name:at]
-    return between[-1].text == "at" and (has_role(between, "giving") or has_text(between, _SCHEDULING))
+    if between[-1].text != "at":
+        return False
+    is_inhaled = sentence.terms[at + 1].text in _INHALED and not sentence.term(at + 2).quantity
+    return is_inhaled or has_role(between, "giving") or has_text(between, _SCHEDULING)
 
 
 def _closes_phrase(sentence: Sentence, at: int) -> bool:
@@ -299,7 +320,7 @@ def _carries_on(sentence: Sentence, at: int, quantity: Quantity, last: Claim) ->
     if previous == "at" and last.objection == A_CHANGE:  # "up 4 pounds at 171"
         return True
     if previous in REPEATED:
-        return not _looks_like_time(sentence.written(at))
+        return not _CLOCK.fullmatch(sentence.written(at))
     if quantity.spelling.startswith("breath") != last.quantity.spelling.startswith("breath"):
         return False  # a rate of breaths has the unit of a rate of beats
     return bool(quantity.units) and quantity.units == last.quantity.units and at > last.at + 1
