@@ -285,7 +285,55 @@ def test_one_line_in_another_language_is_replaced_alone():
         "LA dilated, LE edema, DES to LAD, est EF 40, ANA neg, no SE.",
         "PA 40/20, AV paced, Na 140, ET CO2 35",
         "TNF-α 12 μg, β blocker, Sjögren and Ménière disease.",
+        "Na 140 Cl 101 Ca 9 Mg 2 Si 4 Cu 88 Zn 70 Se 110",
+        "OD: SE -2.25, OS: SE -1.75, VA sc OD 20/40 ph NI, VA cc OU",
+        "46,XX,del(5)(q13q33),der(7)t(1;7),inv(16),dup(1)",
+        "mono/di TIUP, di/di TIUP, MCDA, DCDA",
+        "Dx: von Willebrand, von Hippel-Lindau, van der Woude",
+        "TNFα, IFNγ, TGFβ, NFκB",
+        "α, β, γ, δ chains",
+        "øN/V øSOB øCP øHA",
+        "Fractura colli femoris dex et fractura radii distalis sin et ulnae",
     ],
 )
-def test_borrowed_words_and_shorthand_are_no_other_language(text):
-    assert "FOREIGN" not in hide(text)[0]
+@pytest.mark.parametrize("recase", [str, str.upper, str.lower])
+def test_borrowed_words_and_shorthand_are_no_other_language(text, recase):
+    assert "FOREIGN" not in hide(recase(text))[0]
+
+
+def test_capitals_among_lower_case_are_shorthand():
+    assert "FOREIGN" not in hide("hx achalasia w/ LES dysfxn, DES vs nutcracker esoph")[0]
+
+
+def test_georgian_stays_beside_another_language():
+    with pytest.warns(DataWarning):
+        hidden = hide("ღვიძლი გადიდებულია.\nБольная Роза поступила с жалобами на кашель.\nტკივილი არ არის.")
+    assert hidden == ["ღვიძლი გადიდებულია.\n[FOREIGN].\nტკივილი არ არის."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "CK peaked overnight and this am is down to 15234",
+        "CPK's 23456, 18765, 12345, 10987",
+        "| WBC | 12450 | 11320 | 10980 | 10110 |",
+        "WBC\n12450",
+        "CK 1234. Repeat was 12345.",
+        "There were 12450 neutrophils.",
+    ],
+)
+def test_a_result_of_five_digits_stays(text):
+    assert hide(text) == [text]
+
+
+def test_five_digits_after_a_person_are_no_result():
+    assert hide("For any fever, ask the nurse on 48213.") == ["For any fever, ask the nurse on [ID]."]
+
+
+def test_a_pipelines_cache_tells_tables_of_names_apart(tmp_path):
+    for name in ("Table", "Chair"):
+        step = Deidentifier(pd.DataFrame({"name": [f"Brick {name}"]}))
+        model = make_pipeline(step, CountVectorizer(), memory=str(tmp_path)).fit(
+            ["Table fell.", "Chair fell."]
+        )
+        assert name.lower() not in model[1].vocabulary_

@@ -7,7 +7,7 @@ from skmedtx.text._deid._georgian_words import is_form_of
 from skmedtx.text._deid._lexicon import Usage
 from skmedtx.text._deid._lists import LISTS, union
 from skmedtx.text._deid._note import Note
-from skmedtx.text._deid._quantities import has_unit, is_measured, is_range
+from skmedtx.text._deid._quantities import has_unit, is_among_results, is_measured, is_range
 
 CHUNK = re.compile(r"[^\s<>\"(),;\[\]]++")
 _CODE = re.compile(r"[^\W_]++(?:(?:[-_/.]|-\r?\n *(?=\d))[^\W_]++)*+")  # it may wrap after a hyphen
@@ -256,7 +256,9 @@ def _is_long_number(note: Note, i: int, code: str) -> bool:
 def _is_count(note: Note, i: int, digits: str) -> bool:
     """Whether a number is round, or follows or precedes what it counts."""
     is_round = len(digits.rstrip("0")) <= _SIGNIFICANT_DIGITS or digits.endswith("000")
-    return is_round or note.norms[i + 1] in LISTS["counted"] or is_measured(note, i)
+    if is_round or note.norms[i + 1] in LISTS["counted"] or is_measured(note, i):
+        return True
+    return len(digits) < _LONG_UNLESS_MEASURED and is_among_results(note, i)
 
 
 def _is_lettered_code(note: Note, i: int, code: str) -> bool:

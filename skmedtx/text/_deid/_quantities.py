@@ -4,7 +4,7 @@ import re
 
 from skmedtx.text._deid._georgian_words import is_form_of
 from skmedtx.text._deid._lexicon import Usage
-from skmedtx.text._deid._lists import LISTS
+from skmedtx.text._deid._lists import LISTS, union
 from skmedtx.text._deid._note import BREAKS, Note
 
 CLAUSE_ENDS = BREAKS | {".", ";"}
@@ -14,9 +14,11 @@ _DOSE_UNITS = frozenset(
     {"mg", "mgs", "mcg", "mcgs", "ug", "μg", "g", "gm", "gms", "ml", "cc", "u", "units", "iu", "meq", "mmol"}
 )
 _MEASURE_REACH = 5  # tokens from the name of a measurement to its value
+_RESULT_REACH = 40  # tokens
 _SMALL_NUMBER = re.compile(r"\d\d?|\d{1,3}\.\d")
 _VALUE = re.compile(r"\d{2,3}|\d{1,3}\.\d{1,2}")  # one digit may be a floor, and four a time of day
 _PEOPLE = ("pt", "mr")  # medical abbreviations that stand before identifiers
+_OF_CONTACTS = union("titles", "staff", "credentials", "relatives", "social", "phone_labels")
 
 
 def numbers_to_examine(note: Note) -> list[int]:
@@ -69,6 +71,20 @@ def is_measured(note: Note, i: int) -> bool:
             return norm not in _PEOPLE and norm not in LISTS["id_labels"]
         if norm in CLAUSE_ENDS or k in note.kinds:
             break
+    return False
+
+
+def is_among_results(note: Note, i: int) -> bool:
+    """Whether a medical word follows token `i`, or is nearer before it than any word for a person.
+
+    It reads across lines and sentences, since a result may stand in a table, or well after its test's name.
+    """
+    for k in (i + 1, *range(i - 1, max(i - _RESULT_REACH, 0) - 1, -1)):
+        entry = note.entries[k]
+        if note.norms[k] in _OF_CONTACTS and k < i:
+            break
+        if entry.usage is Usage.MEDICAL_WORD or "measures" in entry.labels:
+            return True
     return False
 
 

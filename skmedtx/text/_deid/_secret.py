@@ -1,12 +1,10 @@
 """Parameters that must be neither printed nor saved."""
 
-import hashlib
-from collections.abc import Collection
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-_FINGERPRINT_BYTES = 16
+import joblib
 
 # The secrets that this process has left out of a pickle, by fingerprint. A copy that comes back to it, from a
 # worker or from a Pipeline's cache, finds its own here.
@@ -50,7 +48,7 @@ def leave_out(value: Any) -> str | None:
         return None
     if isinstance(secret, Absent):
         return secret.fingerprint
-    fingerprint = hashlib.blake2b(_content(secret), digest_size=_FINGERPRINT_BYTES).hexdigest()
+    fingerprint = joblib.hash(secret, "sha1")
     _LEFT_OUT[fingerprint] = deepcopy(secret)  # which the caller's later changes don't reach
     return fingerprint
 
@@ -64,10 +62,3 @@ def bring_back(fingerprint: str | None) -> Any:
 
 def _secret_of(fingerprint: str | None) -> Secret:
     return Secret(bring_back(fingerprint))
-
-
-def _content(secret: Any) -> bytes:
-    """Bytes that are the same for equal secrets, in every process."""
-    if isinstance(secret, Collection) and not isinstance(secret, str | bytes):
-        secret = sorted(map(str, secret))
-    return ascii(secret).encode()
