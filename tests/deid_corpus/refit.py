@@ -46,37 +46,39 @@ FILES = (
 HEADER = "# The log odds that each piece of evidence adds. Written by `python -m tests.deid_corpus.refit`.\n"
 
 
-def with_words_withheld(sources):
+def with_words_withheld(sources, rng):
     rare = {word for word in sources.lemmas if sources.counts.get(word, 0) < RARE_COUNT}
     words = sorted(union(*WARD_LISTS.keys() - {"ward_words"}) | rare)
-    withheld = set(random.Random(0).sample(words, int(WITHHELD * len(words))))
+    withheld = set(rng.sample(words, int(WITHHELD * len(words))))
     lemmas = {word: lemma for word, lemma in sources.lemmas.items() if word not in withheld}
     return dataclasses.replace(
         sources,
         medical=sources.medical - withheld,
         lemmas=lemmas,
-        given_names=with_names_withheld(sources.given_names),
-        surnames=with_names_withheld(sources.surnames),
+        given_names=with_names_withheld(sources.given_names, rng),
+        surnames=with_names_withheld(sources.surnames, rng),
     )
 
 
-def with_names_withheld(names):
+def with_names_withheld(names, rng):
     """Names that are not common stand in for those that no list has."""
     uncommon = sorted(name for name in names if names[name] < Frequency.COMMON)
-    withheld = set(random.Random(0).sample(uncommon, int(WITHHELD * len(uncommon))))
+    withheld = set(rng.sample(uncommon, int(WITHHELD * len(uncommon))))
     return {name: frequency for name, frequency in names.items() if name not in withheld}
 
 
 def written_notes(sources):
     """Each note as the finders see it, and which of its characters are identifiers."""
-    lexicons = Lexicon(sources), Lexicon(with_words_withheld(sources))
+    whole, rng = Lexicon(sources), random.Random(0)
+    # Every other round withholds words, each a draw of its own, so that the weights rest on no single draw.
+    lexicons = [Lexicon(with_words_withheld(sources, rng)) if n % 2 else whole for n in range(ROUNDS)]
     writer = Writer(sources, seed=0)
     for path, typo_rate, stray_rate, casings in FILES:
         for template in read_notes(path):
             for number in range(ROUNDS):
                 for casing in casings:
                     text, is_identifier = writer.write(template, casing, typo_rate, stray_rate)
-                    note = Note(text, lexicons[number % 2])
+                    note = Note(text, lexicons[number])
                     yield note, [is_identifier[start] for start in note.starts[: note.size]]
 
 

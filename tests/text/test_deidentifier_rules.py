@@ -40,6 +40,7 @@ Transferred from {INSTITUTION:KGH} to {INSTITUTION:RVH}.
 She lives at {PLACE:12B Alder Street, Apt 4, Ely, NV 89301}.
 He grew up in {PLACE:Grand Rapids} and was born in Mexico.
 Seen {DATE:2021-03-04}, {DATE:04MAR2021}, {DATE:25.11.2008}, {DATE:Aug 6 07} and on {DATE:3/14}.
+Headaches since the {DATE:13th} and worse after the {DATE:15th}. Ulcers on the 3rd and 4th toes.
 Pain 8/10 since the {DATE:3rd of May}; diagnosed in 2015, born in {DATE:1931}.
 Visits: {DATE:1/2/20},{DATE:3/4/20}
 A {AGE:92}-year-old, a {AGE:ninety-four} year old, age {AGE:101}, and an 89-year-old.
@@ -82,6 +83,8 @@ Filed as {ID:48213}. Platelets were about 48213, and she walks 10000 a day.
 The stitches came out {DATE:7-22}. She can manage 8-10 before she tires, and takes 1-2 at night.
 Pt s/p cabg, hr 80s, c/o to {NAME:Pellworth} 6 in am. Freq mouth care, am labs sent, wants to go home.
 Pt on D5 1/2 w/ 20 K, per dr {NAME:Hill} ok to eat. Seen by dr {NAME:Iyer}. Organ bank aware.
+Resp failure 2/2 pna, admitted {DATE:2/2} from home. Has a Greenfield filter. Dressing to shin.
+MS: Alert at times. Had a leukocytosis to 23450.
 Was at {INSTITUTION:Sacred Heart} for a week. NS@100ml, anxious @times.
 """
 
@@ -90,6 +93,8 @@ Dr.&nbsp;<b>{NAME:Stone}</b> saw {NAME:Ann B. Doe}, initials {NAME:A.B.D.}, toda
 He was seen at {INSTITUTION:Oxbow Med. Center}.
 Dr. {NAME:Do} and Mr. {NAME:Ho} met with a nurse.
 She was moved to {PLACE:Bluebell Ward}, and has carers from {INSTITUTION:Willing Hands Care}.
+The skin was closed using staples, and she was seen by Social Work and Palliative Care.
+It is followed by Nephrology, who advise against a Thyroplasty.
 Her Framingham Risk Score was taken in {PLACE:Salem, OR}.
 Seen with {NAME:D. Short} today, and by Dr {NAME:de la Cruz} too.
 Pt is a 63 yo w/ hx of GI bleed, from {PLACE:Santa Rosa, CA}, on tele.

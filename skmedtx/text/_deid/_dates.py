@@ -11,6 +11,7 @@ MONTH_NUMBERS = {name: MONTHS.index(name[:3]) + 1 for name in LISTS["months"]}
 LAST_MONTH, LAST_DAY = 12, 31
 DATE_CUES = union("date_cues", "weekdays")
 
+_BEFORE_DAY = DATE_CUES | {"for", "by", "from", "is", "before", "after", "around"}
 _MONTH_CUES = union("month_cues", "date_cues")
 _ALSO_TERMS = ("mar", "sep", "oct", "dec", "aug")  # such as "dec" for decreased
 _ALSO_WORDS = ("may", "march", *_ALSO_TERMS)
@@ -186,5 +187,9 @@ def _is_day_alone(note: Note, i: int) -> bool:
     """Whether it is the day in "on the 3rd", and not the count in "on the 3rd day"."""
     if note.norms[i + 1] not in _ORDINAL_ENDINGS or note.norms[i - 1] != "the":
         return False
-    counts = note.is_content_word(i + 2) or note.norms[i + 2] in ("and", "to", "-", "one")
-    return not counts and (note.norms[i - 2] in DATE_CUES or note.norms[i - 2] in ("for", "by", "from", "is"))
+    after = note.norms[i + 2]
+    is_listed = after in ("and", "to", "-") and note.is_number(
+        note.skip(i + 3, {"the"})
+    )  # "3rd and 4th toes"
+    counts = note.is_content_word(i + 2) or after == "one" or is_listed
+    return not counts and note.norms[i - 2] in _BEFORE_DAY

@@ -137,11 +137,13 @@ def _cues_before(note: Note, i: int) -> Labels:
 
 
 def _is_abbreviation(note: Note, i: int) -> bool:
-    """Whether what looks like a title is a term or a unit: "severe MR", "90 ms", "1st"."""
+    """Whether what looks like a title is a term or a unit: "severe MR", "MS: alert", "90 ms", "1st"."""
     if note.is_number(i - 1):
         return note.norms[i] in ("ms", "st", "ft", "fr")
     if note.is_capitalised(i) or note.norms[i] not in ("mr", "ms", "dr"):
         return False
+    if note.norms[i + 1] == ":" and note.norms[i] != "dr":
+        return True
     return "modifiers" in note.entries[i - 1].labels and note.norms[i - 1] != "an"
 
 

@@ -22,6 +22,7 @@ _LEAST_MISTYPED = 100  # a rarer word is too seldom typed for a typo of it to be
 
 _NO_LABELS: Labels = frozenset()
 _CACHED_WORDS = 200_000
+_SURE_SUFFIXES = tuple(LISTS["sure_suffixes"])
 _SHORT_FORMS = {"saint": "st", "mount": "mt", "fort": "ft"}
 
 # These lists say that a person is named just after them, or just before,
@@ -129,7 +130,7 @@ class Lexicon:
             return Usage.FUNCTION_WORD
         if norm in LISTS["eponyms"]:
             return Usage.EPONYM
-        if norm in self.sources.medical or norm[0] == "μ":
+        if norm in self.sources.medical or norm[0] == "μ" or norm.endswith(_SURE_SUFFIXES):
             return Usage.MEDICAL_WORD
         if self._is_word(norm):
             return _usage_by_count(self.sources.counts.get(norm, 0))

@@ -83,7 +83,11 @@ def propose_pairs(note: Note, numbers: list[int]) -> Iterator[Pair]:
         evidence = numbers_say + context + _agreement(pair, context)
         if note.is_terse and "no_usual_meaning" not in evidence:  # a shift note is full of these
             evidence.append("usual_in_shorthand")
-        if _is_count(note, i, pair) or any(veto.issubset(evidence) for veto in _VETOES):
+        if (
+            _is_count(note, i, pair)
+            or _gives_cause(note, i, pair, evidence)
+            or any(veto.issubset(evidence) for veto in _VETOES)
+        ):
             last_score = Score(i, pair[3]) if "usual_score" in evidence else None
         elif not _repeats_scale(note, Score(i, pair[3]), last_score, evidence):
             yield Pair(i, evidence)
@@ -93,6 +97,12 @@ def _is_count(note: Note, i: int, pair: re.Match[str]) -> bool:
     """Whether it counts through a course, as in "day 7/14". In "last day 7/14" it is a date."""
     is_counted = note.norms[i - 1] in _COUNTERS and note.norms[i - 2] not in _ORDINALS
     return is_counted and int(pair[1]) <= int(pair[3])
+
+
+def _gives_cause(note: Note, i: int, pair: re.Match[str], evidence: list[str]) -> bool:
+    """Whether it is the shorthand for "secondary to", between two words: "anemia 2/2 bleed"."""
+    is_between_words = note.is_content_word(i - 1) and note.is_content_word(i + _PAIR_TOKENS)
+    return pair[0] == "2/2" and is_between_words and "after_date_cue" not in evidence
 
 
 def _repeats_scale(note: Note, score: Score, last: Score | None, evidence: list[str]) -> bool:

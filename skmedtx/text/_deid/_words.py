@@ -145,14 +145,16 @@ def _keeps_its_meaning(note: Note, candidate: Candidate) -> bool:
 
 
 def _is_plainly_a_word(note: Note, i: int) -> bool:
-    """Whether it is in lower case on a line with capitals, and ordinary or, in prose, in no list of names.
+    """Whether it is in lower case on a line with capitals, and ordinary or, in prose, seldom a name.
 
     Only a cue proposes such a word.
     """
     entry = note.entries[i]
     if not note.words[i].islower():
         return False
-    return (entry.is_ordinary or not (entry.is_name or note.is_terse)) and not note.is_caseless(i)
+    is_in_dictionary = entry.usage is Usage.RARE_WORD and entry.given_name < Frequency.COMMON  # "staples"
+    is_word_in_prose = (is_in_dictionary or not entry.is_name) and not note.is_terse
+    return (entry.is_ordinary or is_word_in_prose) and not note.is_caseless(i)
 
 
 def _has_telling_capital(note: Note, i: int) -> bool:
