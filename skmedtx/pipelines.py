@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.utils.validation import check_is_fitted
@@ -199,6 +200,8 @@ def make_record_classifier(
     >>> model.predict(["The left kidney is small."]).tolist()
     ['ultrasound/kidney']
     """
+    from skmedtx.text._rare_names import RareNameFilter  # only a record classifier needs its word lists
+
     if classifier is None:
         classifier = LinearSVC(
             C=_TEXT_SVM_C, class_weight="balanced", dual=True, tol=_TEXT_SVM_TOLERANCE, random_state=0
@@ -210,6 +213,7 @@ def make_record_classifier(
 
     steps = [
         mt.TextNormalizer(language),
+        RareNameFilter(),
         _make_term_weigher(),
         mt.HierarchicalClassifier(classifier, shrink=pseudo_stop_words, min_margin=min_margin),
     ]
@@ -220,9 +224,10 @@ def make_record_classifier(
 
 def _make_term_weigher() -> FeatureUnion:
     """The step from stemmed texts to the tf-idf of their stems and of their runs of letters."""
-    from skmedtx.text._terms import TermWeigher  # only a record classifier needs its word lists
-
-    terms = FeatureUnion([("stems", TermWeigher()), ("letters", TermWeigher(_LETTERS_IN_A_RUN))])
+    stems = TfidfVectorizer(token_pattern=r"\S+", lowercase=False, sublinear_tf=True)
+    run_lengths = (_LETTERS_IN_A_RUN, _LETTERS_IN_A_RUN)
+    letters = TfidfVectorizer(analyzer="char_wb", ngram_range=run_lengths, lowercase=False, sublinear_tf=True)
+    terms = FeatureUnion([("stems", stems), ("letters", letters)])
     # Its output must stay sparse under set_config(transform_output="pandas"). The union's own
     # `set_output` would call the vectorisers', and they have none.
     TransformerMixin.set_output(terms, transform="default")

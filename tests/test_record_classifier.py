@@ -9,12 +9,11 @@ import skops.io
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import config_context
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 
 from skmedtx import make_record_classifier
-from skmedtx.text._terms import TermWeigher
+from skmedtx.text._rare_names import RareNameFilter
 
 TEXTS = ["The liver is enlarged.", "Stones in the kidneys.", "Gastric mucosa is pale."] * 4
 LABELS = ["ultrasound/liver", "ultrasound/kidney", "endoscopy"] * 4
@@ -55,17 +54,23 @@ def test_a_name_in_a_few_records_is_not_kept(language, name, part):
     assert "eros" in terms
 
 
-@given(st.lists(st.text("ab c", max_size=12)), st.text("abd ", max_size=12))
-def test_terms_are_weighed_as_scikit_learn_does(texts, new):
+STEMS = st.lists(st.sampled_from(["liver", "okonkwo", "baker", "kidney"]), max_size=4).map(" ".join)
+
+
+@given(st.lists(STEMS, max_size=8))
+def test_only_names_in_too_few_records_are_dropped(texts):
     texts = [*texts, "liver"]
-    peers = {
-        None: TfidfVectorizer(token_pattern=r"\S+", sublinear_tf=True),
-        4: TfidfVectorizer(analyzer="char_wb", ngram_range=(4, 4), sublinear_tf=True),
-    }
-    for run_length, peer in peers.items():
-        ours = TermWeigher(run_length, min_records=1)
-        assert abs(ours.fit_transform(texts) - peer.fit_transform(texts)).max() < 1e-12
-        assert abs(ours.transform([new]) - peer.transform([new])).max() < 1e-12
+    rare = {name for name in ("okonkwo", "baker") if sum(name in text for text in texts) < 3}
+    step = RareNameFilter(3).fit(texts)
+    for text, kept in zip(texts, step.transform(texts), strict=True):
+        assert kept.split() == [stem for stem in text.split() if stem not in rare]
+        assert step.transform([text]) == [kept]
+    assert not any(name.encode() in pickle.dumps(step) for name in rare)
+
+
+def test_the_vectorizers_can_be_tuned():
+    model = make_record_classifier().set_params(featureunion__stems__max_features=3).fit(TEXTS, LABELS)
+    assert len(model["featureunion"]["stems"].vocabulary_) == 3
 
 
 def test_it_can_be_searched_and_saved():
