@@ -83,7 +83,7 @@ def test_every_estimator_is_exported():
     }
     covered = {base for estimator in ESTIMATORS.values() for base in estimator.__mro__}
     inner_parts = {"CalibratedMargins", "ShrunkenLogistic"}  # of classifiers; nobody builds them alone
-    made_by_functions = {"Pipeline", "TermWeigher"}  # by make_harmonizer and the other make_ functions
+    made_by_functions = {"Pipeline", "RareNameFilter"}  # by make_harmonizer and the other make_ functions
     assert {estimator.__name__ for estimator in found - covered} <= inner_parts | made_by_functions
     assert found >= set(ESTIMATORS.values())
 
