@@ -11,8 +11,8 @@ _TOKEN = re.compile(
     rf"""(?![ ])(                                                # a space need try none of these
       [a-zA-Z]++(?![^\x00-\x7f])                                 # the quick case of a run of letters
     | [,.():;/%-]                                                # the quick case of the last line
-    | [^\W\d_](?:[^\W\d_]|[\u0300-\u036f{_INVISIBLE}])*+         # a run of letters with their accents
-    | \d+(?:[.,]\d+)*+                                           # a number with its separators
+    | [^\W\d_](?:[^\W\d_]++|[\u0300-\u036f{_INVISIBLE}])*        # a run of letters with their accents
+    | \d+(?:[.,]\d+)*                                            # a number with its separators
     | [{_LINE_BREAKS}]\s*+
     | [^\s\x00\ud800-\udfff{_INVISIBLE}]                         # any other that can be seen and stored
     )""",

@@ -10,7 +10,7 @@ from skmedtx.text._deid._note import Note
 from skmedtx.text._deid._quantities import has_unit, is_among_results, is_measured, is_range
 
 CHUNK = re.compile(r"[^\s<>\"(),;\[\]]++")
-_CODE = re.compile(r"[^\W_]++(?:(?:[-_/.]|-\r?\n *(?=\d))[^\W_]++)*+")  # it may wrap after a hyphen
+_CODE = re.compile(r"[^\W_]++(?:(?:[-_/.]|-\r?\n *(?=\d))[^\W_]++)*")  # it may wrap after a hyphen
 _MORE_DIGITS = re.compile(r"(?: \d{2,}(?:-\d+){0,3}(?![\w/]|[.,-]\d)){1,5}(?: \d(?=[.,;]\s|[.,;]?$))?", re.M)
 _SPACED_NUMBER = re.compile(r"\d{3}\s\d\d\s\d{4}\b|\d{4}(?: \d{4}){2,3}\b")  # as on a card
 _MASKED = re.compile(r"(?:[*x#•]{2,}[- ]?){1,3}$", re.I)  # "***-**-" before the last digits

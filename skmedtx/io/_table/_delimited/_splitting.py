@@ -11,7 +11,7 @@ from typing import NamedTuple
 from skmedtx.io._files import UnreadableError
 
 _LONG_CELL = 1_000  # characters, which are enough to show a table's layout
-QUOTED_CELL = r' *+"(?:[^"]++|"")*+"'
+QUOTED_CELL = r' *+"(?>(?:[^"]++|"")*)"'
 
 
 class Record(NamedTuple):
@@ -26,8 +26,8 @@ class Record(NamedTuple):
 def split_records(text: str, sep: str, first_line: int = 1) -> Iterator[Record]:
     """Each row in turn. Raises on reaching a quotation mark that is not properly closed."""
     escaped = re.escape(sep)
-    cell = f"(?:{QUOTED_CELL})?+[^{escaped}\n]*+"
-    quoted_row = re.compile(f"{cell}(?:{escaped}{cell})*+")
+    cell = f"(?>(?:{QUOTED_CELL})?)[^{escaped}\n]*+"
+    quoted_row = re.compile(f"{cell}(?:{escaped}{cell})*")
     line, start = first_line, 0
     while start < len(text):
         end = text.find("\n", start)

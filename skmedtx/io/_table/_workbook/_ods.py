@@ -30,7 +30,7 @@ _SHOWN = re.compile(r"<text:p>(?P<text>[^<]{1,100})</text:p>")
 _SIGNS = (
     re.compile(r"-spanned="),
     re.compile(r'office:value-type="percentage"'),
-    re.compile(r'office:value-type="float"[^<>]*+>\s*+<text:p>(?!-?(?:[1-9]\d*+|0)(?:[.,]\d++)*+<)'),
+    re.compile(r'office:value-type="float"[^<>]*+>\s*+<text:p>(?!-?(?:[1-9]\d*+|0)(?:[.,]\d++)*<)'),
     re.compile(r'table:formula="[^"]*+"(?![^<>]*value-type)'),
 )
 

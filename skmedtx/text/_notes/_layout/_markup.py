@@ -8,7 +8,7 @@ from skmedtx.text._notes._layout._page import Page
 
 _ATTRIBUTES = r"(?:\s[^<>]*+)?/?>"
 _BLOCKS = "p|div|br|hr|h[1-6]|ul|ol|li|dl|dt|dd|table|thead|tbody|tr|caption|section|pre|blockquote"
-_BLOCK_TAGS = re.compile(rf"(?:</?(?:{_BLOCKS}){_ATTRIBUTES}\s*+)++", re.IGNORECASE)
+_BLOCK_TAGS = re.compile(rf"(?:</?(?:{_BLOCKS}){_ATTRIBUTES}\s*+)+", re.IGNORECASE)
 _BETWEEN_CELLS = re.compile(rf"</t[dh]>\s*+<t[dh]{_ATTRIBUTES}\s*+", re.IGNORECASE)
 
 # What de-identification leaves in place of a name or a date: "[**2101-3-4**]". Its digits are no values.
