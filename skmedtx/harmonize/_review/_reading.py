@@ -50,9 +50,8 @@ def _sheets(file: Path) -> list[Grid]:
     calamine = import_extra("python_calamine", "excel")
     try:
         with calamine.CalamineWorkbook.from_path(file) as book:
-            return [
-                book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names
-            ]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
+            return [sheet.to_python(skip_empty_area=False) for sheet in sheets]
     except calamine.CalamineError as error:
         raise ValueError(f"{file} can't be opened as a workbook: {error}") from None
 
