@@ -57,6 +57,7 @@ def test_a_rare_unknown_name_may_be_any_drug_unless_many_rows_have_one():
         ("Aspirin (no loading dose)", None),
         ("Aspirin on hold", None),
         ("Aspirin allergy", 0),
+        ("Aspirin (stopped by the surgeons)", 0),
     ],
 )
 def test_a_dose_form_or_a_direction_denies_no_drug(label, taken):

@@ -18,6 +18,7 @@ from skmedtx.clinical._languages._translation import translations
 from skmedtx.clinical._units import conversion, parse_unit, stated_unit
 from skmedtx.clinical._vocabulary import vocabulary
 from skmedtx.harmonize._columns._decoding import suits
+from skmedtx.harmonize._events._items._drug_names import names_a_drug
 
 _PATH_STEP = re.compile(r"\||\\| > | -> ")  # "Vital signs|Heart rate"
 _WORD_START = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
@@ -142,8 +143,8 @@ def _assembled_name(text: str) -> str | None:
 
 def objection(item: Item, field: Field) -> str | None:
     """Why an item that seems to be a field is not the patient's own value of it, if it is not."""
-    if item.kind == "fact":
-        return None
+    if item.kind == "fact":  # a drug that is surely prescribed has its plan without being matched
+        return "no sure prescription" if field.group == "medications" and names_a_drug(item.label) else None
     if item.specimen and field.group == "vitals":
         return "measured in a specimen, and not at the bedside"
     if field.group == "vitals" and real_unit(item.unit) == "cmH2O":
