@@ -26,6 +26,7 @@ BySource = dict[str, dict[str, Any]]  # as the user gave it, not yet checked
 _Value = TypeVar("_Value")
 
 _UNIT_DOUBT = "unit_doubt"  # the key of an entry whose values are kept apart until their unit is known
+_MOST_TIMES_LONGER = 3  # of a mistyped name, beside the one that was meant
 _LEAST_LIKENESS = 75  # out of 100, for a name to be suggested
 _SOURCES_IN_ERROR = 20
 
@@ -55,7 +56,9 @@ _FIELD_TYPES_OF_KEY = {
 
 def did_you_mean(name: str, names: Collection[str]) -> str:
     """A sentence to end an error with, if one of the `names` is close to this one."""
-    nearest = process.extractOne(name, list(names), score_cutoff=_LEAST_LIKENESS, processor=str.lower)
+    # A much shorter name is often inside this one by chance, as "ht" is in "wieght".
+    comparable = [each for each in names if len(each) * _MOST_TIMES_LONGER > len(name)]
+    nearest = process.extractOne(name, comparable, score_cutoff=_LEAST_LIKENESS, processor=str.lower)
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
 
 

@@ -46,6 +46,8 @@ def _as_list(X: Any, what: str) -> list[Any]:
         if shape[1:] != (1,):
             raise ValueError(f"{what} must be one column of texts, but its shape is {shape}.")
         X = X[:, 0]
+    if isinstance(X, Mapping) and any(map(is_frame, X.values())):
+        raise ValueError(f"{what} is a dict of tables. Make them one first: stack_sources(tables).")
     if isinstance(X, Mapping | Set) or not isinstance(X, Iterable):
         raise ValueError(f"{what} must be a list, array or Series of texts, not a {type(X).__name__}.")
     if isinstance(X, np.ndarray | pd.Series):

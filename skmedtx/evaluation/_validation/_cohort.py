@@ -1,6 +1,6 @@
 """The rows of a validation: whose they are, and where they are from."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -124,6 +124,10 @@ def as_input(X: Any) -> Input:
     """`X` in a form whose rows can be taken by position."""
     if is_frame(X):
         return as_frame(X)
+    if isinstance(X, Mapping):
+        raise TypeError(
+            "X is a dict. Make one table of the sources first: X, y = stack_sources(tables, target)."
+        )
     if hasattr(X, "shape"):
         return X
     if isinstance(next(iter(X), ""), str):

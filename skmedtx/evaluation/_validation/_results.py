@@ -104,11 +104,17 @@ class Evaluation:
         tables["Decisions"] = self._figures(_DECISIONS, _COARSE)
         if len(self.baselines):
             tables["Baselines"] = self._baseline_figures()
-        return tables
+        return {title: table.loc[self._rows_shown()] for title, table in tables.items()}
 
     def notes(self) -> list[str]:
         """Each source's note on figures that are missing or rough."""
-        return [f"{source}: {note}" for source, note in self.summary["note"].items() if note]
+        notes = self.summary.loc[self._rows_shown(), "note"]
+        return [f"{source}: {note}" for source, note in notes.items() if note]
+
+    def _rows_shown(self) -> pd.Index:
+        """The sources and the pooled row, unless that would only repeat the one source's."""
+        sources = self.summary.index[:-1]
+        return sources if len(sources) == 1 else self.summary.index
 
     def _figures(self, metrics: tuple[str, ...], form: str) -> pd.DataFrame:
         """A column of text for each metric, with its intervals."""

@@ -100,7 +100,11 @@ def score(
             (metrics.brier(labels, rates[subset.rows]) for rates in training_rates), key=attrgetter("value")
         )
         excess = difference(estimates["brier"], rate_only, subset.patients, options.confidence)
-        flags += event_rate_flags(subset.name, excess, subset.is_pooled)
+        is_said = len(cohort.source_names) == 1 and any(
+            flag.kind == "worse_than_event_rate" for flag in flags
+        )
+        if not is_said:  # of the only source, whose rows are the pooled ones
+            flags += event_rate_flags(subset.name, excess, subset.is_pooled)
 
     return Evaluation(
         summary=pd.DataFrame.from_dict(summary, orient="index").rename_axis("source"),

@@ -40,7 +40,13 @@ from skmedtx.harmonize._matching._new_sources import plan_new_source
 from skmedtx.harmonize._matching._output import Output
 from skmedtx.harmonize._matching._pooling import pool_sources
 from skmedtx.harmonize._matching._records import PlannedColumn
-from skmedtx.harmonize._matching._report import matcher_error, report_rows, report_table, warn_of_results
+from skmedtx.harmonize._matching._report import (
+    matcher_error,
+    report_rows,
+    report_table,
+    warn_of_results,
+    warn_of_unknown_names,
+)
 from skmedtx.harmonize._matching._settings import read_settings
 from skmedtx.harmonize._matching._stacked import Stacked
 from skmedtx.harmonize._matching._unseen_rows import plan_unseen_source, unseen_format
@@ -188,6 +194,8 @@ class LabelMatcher(HarmonizerMixin, PerSourceMixin, MatcherMixin, TableTransform
         self._items = FittedItems(is_attached=items.events.is_attached)
         output = self._keep(fitted, columns, with_plans(formats, columns), stacked, n_cells, items)
         warn_of_results(columns, settings.closed)
+        if settings.closed:
+            warn_of_unknown_names(columns, fields.values())
         return output
 
     def fit_source(

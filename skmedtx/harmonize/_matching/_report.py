@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from skmedtx._utils._record import FieldRecord
 from skmedtx._utils._report_table import ReportTable
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._vocabulary import vocabulary
@@ -153,6 +154,19 @@ def warn_of_results(columns: Sequence[PlannedColumn], has_schema: bool) -> None:
         warnings.warn(
             f"No column of the sources {unmatched[:_SOURCES_IN_WARNING]} matches a known field or another "
             f"source's column. {outcome}. Say what they are with descriptions= or mapping=.",
+            DataWarning,
+            stacklevel=4,
+        )
+
+
+def warn_of_unknown_names(columns: Sequence[PlannedColumn], records: Iterable[FieldRecord]) -> None:
+    """Warn of a schema's fields that are no concept and that no column feeds, as a wrong name would be."""
+    fed = {name for planned in columns for name in planned.plan.field_names}
+    unknown = [record.name for record in records if record.name not in fed and not record.field.concept]
+    if unknown:
+        warnings.warn(
+            f"The schema's fields {unknown} are not in the vocabulary and match no column, so are empty. "
+            "Use the vocabulary's names, or say which column feeds each with mapping=.",
             DataWarning,
             stacklevel=4,
         )

@@ -14,6 +14,7 @@ from skmedtx.clinical._labels._words import stated_codes
 from skmedtx.clinical._resolve import Spec
 from skmedtx.clinical._schema import NOTE, Schema, SchemaLike
 from skmedtx.clinical._stored import FilePath
+from skmedtx.clinical._vocabulary import vocabulary
 from skmedtx.harmonize._columns._plan import Entry, Plan
 from skmedtx.harmonize._columns._source_column import SourceColumn
 from skmedtx.harmonize._events._channels import is_item_key
@@ -271,7 +272,7 @@ def _read_excluded(given: Any, labels: Collection[str], specs: Mapping[str, Spec
         if candidate is None and name not in labels and name not in specs:
             raise ValueError(
                 f"exclude names {name!r}, which is neither a column nor a known field."
-                + did_you_mean(name, labels)
+                + did_you_mean(name, [*labels, *specs, *vocabulary()])
             )
         if candidate and not candidate.variant:
             concepts.append(candidate.field.name)

@@ -319,6 +319,7 @@ class NoteParser(HarmonizerMixin, PerSourceMixin, TableTransformerMixin, BaseEst
         if not is_table(X):
             raise ValueError(
                 "NoteParser was fitted on a table, so it needs one. "
+                "Give one patient as pandas.DataFrame([patient]). "
                 f"Put texts in its note column: pandas.DataFrame({{{self.column!r}: texts}})."
             )
         frame = take_table(self, X, reset=False, by_source=True)
