@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from skmedtx import LabelMatcher, stack_sources
+from skmedtx.clinical._parsing._missing import missing_codes
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -33,6 +34,7 @@ BELL = {age: 12 - abs(age - 70) // 2 for age in range(48, 93)} | {93: 1, 94: 1, 
         ([7, 8, 9], "qq", {1: 30, 2: 30, 3: 30, 4: 15, 5: 20, 7: 40}),  # days a week
         ([7, 8, 9], "qq", dict.fromkeys(range(1, 15), 8) | {7: 90}),  # a course of treatment
         ([7, 8, 9], "qq", {1: 40, 3: 60, 5: 70, 7: 30}),  # a scale in steps of two
+        ([7, 8, 9], "qq", {1: 40, 2: 30, 3: 20, 4: 8, 5: 3, 7: 1}),  # a sparse tail may skip a step
         ([9], "apgar", dict.fromkeys(range(8), 3) | {8: 40, 9: 220}),
         ([99], "spo2", dict.fromkeys(range(88, 98), 6) | {98: 40, 99: 200, 100: 30}),
     ],
@@ -63,6 +65,17 @@ SKEWED = {risk: 1 + 60 // risk for risk in range(1, 99)}
 )
 def test_a_spike_at_the_end_is_a_code_after_a_thin_tail_and_otherwise_a_ceiling(counts, missing):
     assert missing_beside([], "qq", counts | {99: 40}) == missing
+
+
+def test_a_spike_at_the_end_of_a_result_that_illness_multiplies_is_a_ceiling():
+    values, counts = np.unique(rows(BELL | {99: 10}), return_counts=True)
+    assert missing_codes(values, counts) == [99]
+    assert missing_codes(values, counts, has_long_tail=True) == []
+
+
+def test_a_column_that_is_nearly_all_zeros_has_no_size_to_judge_a_later_code_by():
+    matcher = LabelMatcher().fit(pd.DataFrame({"qq": np.r_[np.zeros(2000), np.arange(1, 20) * 7.3]}))
+    assert matcher.transform(pd.DataFrame({"qq": [99.0]}))["qq"].tolist() == [99]
 
 
 @pytest.mark.parametrize(("prefix", "n_missing"), [("level_", 20), ("dose_", 0)])
