@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from skmedtx.text._deid._lists import LISTS
 from skmedtx.text._deid._sources import Frequency, Sources, load_sources
@@ -54,7 +54,7 @@ class Usage(StrEnum):
     IN_NO_DICTIONARY = auto()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Word:
     """A token out of context."""
 
@@ -66,11 +66,16 @@ class Word:
     is_candidate: bool = False  # whether it is proposed even with no cue and no capital
     evidence: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def is_name(self) -> bool:
         """Whether enough people have it as a name for that to count against its being a word."""
         least = Frequency.OCCASIONAL if self.is_ordinary else Frequency.RARE
         return max(self.given_name, self.surname) >= least
+
+    @cached_property
+    def is_cue(self) -> bool:
+        """Whether it says that a person or a place is named beside it."""
+        return not CUES.isdisjoint(self.labels)
 
 
 NOT_A_WORD = Word(Usage.NOT_A_WORD)
@@ -93,8 +98,6 @@ class Lexicon:
         for label, entries in ({label: LISTS[label] for label in _LABELLED_LISTS} | places).items():
             for entry in entries:
                 self._add(entry.split("_"), label)
-        # Most tokens that start a phrase are not followed by its second word, and this finds them quickly.
-        self.openings = {(first, second) for first, node in self.phrases.next.items() for second in node.next}
 
         words = [word for word, count in sources.counts.items() if count >= _LEAST_MISTYPED]
         words = [word for word in words if self._is_word(word)]

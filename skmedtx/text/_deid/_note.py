@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Set
+from collections.abc import Callable, Container, Iterable, Iterator, Set
 from functools import cached_property
-from itertools import compress, count, pairwise, repeat
+from itertools import chain, compress, count
 from typing import NamedTuple
 
 from skmedtx.text._deid._lexicon import NOT_A_WORD, Labels, Lexicon, Phrases, Usage
@@ -20,7 +20,7 @@ _OPENERS = BREAKS | set('.!?:;•*->"|')  # a capital after one of these may onl
 _STARTS_WITH_DIGIT = re.compile(r"\d")
 _PHRASE_MARKS = frozenset("-'/.")  # which may stand between the words of a phrase
 _LONGEST_SHORT_FORM = 3  # letters, as in "St." and "Med."
-_TERSENESS = dict.fromkeys([*LISTS["shorthand"], "w", "x", "q"], 1) | dict.fromkeys(LISTS["prose"], -1)
+_SHORTHAND = (LISTS["shorthand"] | {"w", "x", "q"}) - LISTS["prose"]
 _SHORTHAND_OF_ANY_TEXT = 1  # words
 _MARGIN = 16  # line breaks after the last token, so that finders may look past either end
 
@@ -75,9 +75,11 @@ class Note:
         self.words = words + ["\n"] * _MARGIN  # as written
         self.norms = norms + ["\n"] * _MARGIN  # folded
         self.starts = starts + [len(text) + 1] * _MARGIN
-        self._norm_set = set(self.norms)
-        self.vocabulary = dict(zip(self._norm_set, map(lexicon.word, self._norm_set), strict=True))
-        self.numbers = set(filter(_STARTS_WITH_DIGIT.match, self._norm_set))  # the different ones
+        self._uses: dict[str, list[int]] = defaultdict(list)  # each word's tokens
+        for i, norm in enumerate(self.norms):
+            self._uses[norm].append(i)
+        self.vocabulary = dict(zip(self._uses, map(lexicon.word, self._uses), strict=True))
+        self.numbers = set(filter(_STARTS_WITH_DIGIT.match, self._uses))  # the different ones
         self.entries = list(map(self.vocabulary.__getitem__, self.norms))
 
         self.spans: list[Span] = []
@@ -90,22 +92,26 @@ class Note:
         for phrase in self.phrases:
             self._phrases_by_start[phrase.start].append(phrase)
             self._phrase_labels_by_end[phrase.end] |= phrase.labels
-        self._breaks = positions(self.norms, BREAKS)
-        self._line_cases: dict[int, str] = {}
+        self._breaks = self.where(BREAKS)
+        self._line_cases: dict[tuple[int, Callable], bool] = {}
 
     @cached_property
     def is_terse(self) -> bool:
         """Whether it is written as a shift note is, with more shorthand than the small words of prose."""
-        return sum(map(_TERSENESS.get, self.norms, repeat(0))) > _SHORTHAND_OF_ANY_TEXT
+        return len(self.where(_SHORTHAND)) - len(self.where(LISTS["prose"])) > _SHORTHAND_OF_ANY_TEXT
 
     # Lists and phrases
 
     def _possible_phrase_starts(self) -> list[int]:
-        starts = positions(pairwise(self.norms), self.lexicon.openings)
-        for i in positions(self.norms, _PHRASE_MARKS):
-            if i and (self.norms[i - 1], self.norms[i + 1]) in self.lexicon.openings:
-                starts.append(i - 1)
-        return starts
+        """Most tokens that start a phrase are not followed by its second word, and this leaves them out."""
+        starts = []
+        openings, norms = self.lexicon.phrases.next, self.norms
+        for first in filter(openings.__contains__, self._uses):
+            seconds = openings[first].next
+            for i in self._uses[first]:
+                if norms[i + 1] in seconds or (norms[i + 1] in _PHRASE_MARKS and norms[i + 2] in seconds):
+                    starts.append(i)
+        return sorted(starts)
 
     def matches(self, phrases: Phrases, starts: Iterable[int]) -> Iterator[Phrase]:
         """The phrases at these tokens, read across hyphens, slashes, apostrophes and the dot of "St."."""
@@ -122,10 +128,9 @@ class Note:
 
     def where(self, words: Set[str]) -> list[int]:
         """The tokens that are one of these words."""
-        present = self._norm_set.intersection(words)
-        if not present:
-            return []
-        return positions(self.norms, present)
+        fewer, more = sorted((self._uses, words), key=len)
+        present = filter(more.__contains__, fewer)
+        return sorted(chain.from_iterable(map(self._uses.__getitem__, present)))
 
     def labels_from(self, i: int) -> Labels:
         """The lists that have token `i`, or a phrase that starts with it."""
@@ -211,13 +216,15 @@ class Note:
 
     def is_caseless(self, i: int) -> bool:
         """Whether it is written as its whole line is, in capitals or lower case, so its case says nothing."""
+        word = self.words[i]
+        if not word.isupper() and not word.islower():
+            return False
         line = bisect_left(self._breaks, i)
-        if line not in self._line_cases:
+        is_so_written = _is_in_capitals if word.isupper() else _is_in_lower_case
+        if (line, is_so_written) not in self._line_cases:
             first = self._breaks[line - 1] + 1 if line else 0
-            self._line_cases[line] = _case_of(self.words[first : self._breaks[line]])
-        if self._line_cases[line] == "capitals":
-            return self.words[i].isupper()
-        return self._line_cases[line] == "lower" and self.words[i].islower()
+            self._line_cases[line, is_so_written] = is_so_written(self.words[first : self._breaks[line]])
+        return self._line_cases[line, is_so_written]
 
     # Hiding
 
@@ -237,10 +244,11 @@ class Note:
                 self.entries[i] = NOT_A_WORD
 
 
-def _case_of(line: list[str]) -> str:
-    """Whether a line is in "capitals", in "lower" case but for abbreviations, or "mixed"."""
-    if sum(map(str.isupper, line)) > sum(map(str.islower, line)):
-        return "capitals"
-    if any(len(word) > 1 for word in filter(str.istitle, line)):
-        return "mixed"
-    return "lower"
+def _is_in_capitals(line: list[str]) -> bool:
+    return sum(map(str.isupper, line)) > sum(map(str.islower, line))
+
+
+def _is_in_lower_case(line: list[str]) -> bool:
+    """Whether a line is in lower case, but for abbreviations."""
+    is_mixed = any(len(word) > 1 for word in filter(str.istitle, line))
+    return not is_mixed and not _is_in_capitals(line)

@@ -94,9 +94,7 @@ def propose(note: Note) -> Iterator[Candidate]:
     tokens = {i for i in listed if not _is_plainly_a_word(note, i)}
     tokens.update(i for i in compress(count(), map(str.istitle, note.words)) if _has_telling_capital(note, i))
     tokens.update(phrase.start for phrase in note.phrases if phrase.labels & {"town", "state"})
-    cue_words = note.where(
-        {norm for norm, entry in note.vocabulary.items() if not CUES.isdisjoint(entry.labels)}
-    )
+    cue_words = note.where({norm for norm, entry in note.vocabulary.items() if entry.is_cue})
     for cue in [Phrase(i, i + 1, note.entries[i].labels) for i in cue_words] + note.phrases:
         tokens.update(i for i in _beside_cue(note, cue) if _is_worth_weighing(note, i, cue))
     for i in sorted(tokens):
@@ -160,8 +158,8 @@ def _is_plainly_a_word(note: Note, i: int) -> bool:
 def _has_telling_capital(note: Note, i: int) -> bool:
     """Whether it has a capital within a sentence. A drug's says nothing, unless the next word has one too."""
     entry = note.entries[i]
-    if follows_initial(note, i):
-        return entry.is_name
+    if note.norms[i - 1] == ".":
+        return entry.is_name and follows_initial(note, i)
     is_term = entry.usage is Usage.MEDICAL_WORD and not entry.is_name
     return note.is_marked(i) and (not is_term or note.is_capitalised(i + 1) or note.is_capitalised(i - 1))
 
