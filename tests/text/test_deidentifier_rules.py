@@ -95,6 +95,7 @@ Dr. {NAME:Do} and Mr. {NAME:Ho} met with a nurse.
 She was moved to {PLACE:Bluebell Ward}, and has carers from {INSTITUTION:Willing Hands Care}.
 The skin was closed using staples, and she was seen by Social Work and Palliative Care.
 It is followed by Nephrology, who advise against a Thyroplasty.
+She seems to miss her grandchildren.
 Her Framingham Risk Score was taken in {PLACE:Salem, OR}.
 Seen with {NAME:D. Short} today, and by Dr {NAME:de la Cruz} too.
 Pt is a 63 yo w/ hx of GI bleed, from {PLACE:Santa Rosa, CA}, on tele.

@@ -170,6 +170,8 @@ def _is_worth_weighing(note: Note, i: int, cue: Phrase) -> bool:
     if not entry.is_ordinary or entry.is_candidate or "titles" in cue.labels:
         return True
     if _is_plainly_a_word(note, i):
+        if entry.usage is Usage.FUNCTION_WORD:
+            return False
         return entry.is_name and not cue.labels.isdisjoint(_STRONG_CUES)
     return entry.is_name or not cue.labels.isdisjoint(_STRONG_CUES)
 
