@@ -52,8 +52,6 @@ class TableTransformerMixin(TransformerMixin, auto_wrap_output_keys=None):  # ty
             setattr(cls, name, _honouring_set_output(method))
         if "fit_transform" in methods:
             cls.fit_transform = _handing_on_patients(cls.fit_transform)  # type: ignore[method-assign]
-        for name in methods:
-            setattr(cls, name, _apart_from_the_input(getattr(cls, name)))
 
     def fit_transform(self, X: Any, y: Any = None, *args: Any, **fit_params: Any) -> Any:
         """Fit, and transform the same table."""
@@ -74,26 +72,20 @@ def _handing_on_patients(fit_transform: Callable[..., Any]) -> Callable[..., Any
     def wrapped(self: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
         output = fit_transform(self, X, *args, **kwargs)
         hand_on_patients(X, output)
-        return output
+        return _apart_from(X, output)
 
     return wrapped
 
 
-def _apart_from_the_input(method: Callable[..., Any]) -> Callable[..., Any]:
-    """Wrap a method, so that to edit the frame that it gives, or to name its index, leaves `X` as it was."""
-
-    @wraps(method)
-    def wrapped(self: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
-        output = method(self, X, *args, **kwargs)
-        if not isinstance(X, pd.DataFrame | pd.Series) or not isinstance(output, pd.DataFrame):
-            return output
-        if output is X:
-            return output.copy(deep=not COPY_ON_WRITE)
-        if output.index is X.index:
-            output.index = X.index.copy()
+def _apart_from(X: Any, output: Any) -> Any:
+    """A step's output, such that to edit it, or to name its index, leaves the input `X` as it was."""
+    if not isinstance(X, pd.DataFrame | pd.Series) or not isinstance(output, pd.DataFrame):
         return output
-
-    return wrapped
+    if output is X:
+        return output.copy(deep=not COPY_ON_WRITE)
+    if output.index is X.index:
+        output.index = X.index.copy()
+    return output
 
 
 def _honouring_set_output(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -117,7 +109,8 @@ def _honouring_set_output(method: Callable[..., Any]) -> Callable[..., Any]:
             from skmedtx._utils._polars import to_polars  # polars is optional
 
             return to_polars(output)
-        return output
+        # In `fit_transform` that comes last, as a table that is handed on as it is needs no note of patients.
+        return _apart_from(X, output) if method.__name__ == "transform" else output
 
     return wrapped
 
