@@ -71,6 +71,20 @@ def entry(description, median, others=(), label="zq"):
         ("Ultrasound shows gallstones", FLAG, "gallstones"),
         ("Stroke in a first-degree relative", FLAG, "family_history_stroke"),
         ("Mother or father with diabetes", FLAG, "family_history_diabetes"),
+        ("Child's age", 7, "age"),
+        ("Age at first presentation", 50, "age"),
+        ("Systolic pressure (while seated)", 130, "systolic_bp"),
+        ("Urine albumin (from a spot urine sample)", 20, "urine_albumin"),
+        ("Asthma (excluding a wheeze that is due to exercise)", FLAG, "asthma"),
+        ("History of diabetes, regardless of duration", FLAG, "diabetes"),
+        ("Is the patient undergoing dialysis?", FLAG, "dialysis"),
+        ("How old were you when you had your first menstrual period?", 13, "menarche_age"),
+        ("Did the patient die before hospital discharge?", FLAG, "hospital_death"),
+        ("Number of days between hospital admission and discharge", 6, "length_of_stay"),
+        ("Last serum creatinine before the procedure", 80, "creatinine"),
+        ("Platelet count closest to admission", 240, "platelets"),
+        ("Plasma glucose after at least 8 hours of fasting", 95, "fasting_glucose"),
+        ("Radial pulse counted for 60 seconds", 70, "heart_rate"),
     ],
 )
 def test_a_description_names_its_field(description, median, field):
@@ -114,6 +128,45 @@ def test_a_description_names_its_field(description, median, field):
 )
 def test_a_mention_is_no_name(description, median):
     assert entry(description, median)["field"] == "zq"
+
+
+@pytest.mark.parametrize(
+    ("description", "median"),
+    [
+        ("Stroke (after leaving the hospital)", FLAG),
+        ("Stroke (not yet confirmed)", FLAG),
+        ("Stroke (clinically suspected, awaiting a scan)", FLAG),
+        ("Aspirin (no longer taking)", FLAG),
+        ("Diabetes (only during a pregnancy)", FLAG),
+        ("Heart failure (primary cause of death)", FLAG),
+        ("Insulin (resistance)", FLAG),
+        ("Death (cardiovascular)", FLAG),
+        ("Death by suicide", FLAG),
+        ("Albumin (measured in a spot urine sample)", 40),
+        ("Systolic pressure (ankle, by Doppler probe)", 130),
+        ("Systolic pressure at study completion", 130),
+        ("Heart rate (while climbing the stairs)", 90),
+        ("HbA1c at week twelve", 6.5),
+        ("Creatinine at the previous admission", 80),
+        ("Weight (one year before the interview)", 75),
+        ("Age (at which smoking started)", 30),
+        ("Age, retirement", 60),
+        ("Age: first cigarette", 30),
+    ],
+)
+def test_a_remark_that_denies_or_restricts_its_subject_is_never_left_out(description, median):
+    assert entry(description, median)["field"] == "zq"
+
+
+def test_a_child_is_described_as_the_patient_only_if_no_one_else_has_an_age():
+    assert entry("Has your child ever had asthma?", FLAG)["field"] == "zq"
+    table = pd.DataFrame({"q1": np.arange(N) % 15 + 1, "q2": np.arange(N) % 2, "q3": np.arange(N) % 25 + 20})
+    texts = {"q1": "Age of the child", "q2": "Has your child ever had asthma?", "q3": "Respondent's age"}
+    matcher = LabelMatcher(descriptions=texts).fit(table)
+    assert [each["field"] for each in matcher.mapping_["table"].values()] == ["q1", "q2", "age"]
+    del texts["q3"]
+    matcher = LabelMatcher(descriptions=texts).fit(table)
+    assert [each["field"] for each in matcher.mapping_["table"].values()] == ["age", "asthma", "q3"]
 
 
 def test_a_unit_may_end_a_description():

@@ -23,6 +23,8 @@ _SPECIFIC: frozenset[Sort] = frozenset({"measurement"})
 _MEASUREMENTS: frozenset[Sort] = frozenset({"measurement", "general"})
 _CATEGORIES: frozenset[Sort] = frozenset({"category"})
 _TREATMENTS: frozenset[Sort] = frozenset({"treatment"})
+# A word or two can't make one of these something else, as they do in "Age, retirement" or "Death (cardiac)".
+_NEVER_NARROWED: frozenset[Sort] = frozenset({"measurement", "category", "symptom"})
 _GENERAL_CONCEPTS = ("age", "weight", "height", "temperature")  # which anything has, at any time
 _PASSING_GROUPS = ("symptoms", "signs", "habits")
 
@@ -33,6 +35,7 @@ _HOW = r"(?:measured|assessed|determined|calculated|computed|estimated|derived|c
 _METHOD = rf"(?:{_HOW})?(?:by|via|according to|based on)|{_HOW}(?:with|from|using|on an?)|using (?:the|an?)"
 _EXAMPLE = (
     r"such as|e\.g|i\.e|also called|defined as|excluding|except|other than|not counting|with or without"
+    r"|regardless of|irrespective of"
 )
 _INSTRUCTION = r"(?:please )?(?:enter|leave|record|write|code|round|use|range)"
 _OCCASION = r"at|on|in|from|during|before|prior to|within|over|upon|since"
@@ -44,8 +47,10 @@ _START_OF_PHRASE = re.compile(
     r"|[,;:?.](?= )| --?(?= )"
 )
 _STARTS_EXPLANATION = re.compile(
-    rf"(?i)(?:{_METHOD}|{_EXAMPLE}|{_INSTRUCTION})\b|.+ (?:method|equation|formula|assay)$"
+    rf"(?i)(?:{_METHOD}|{_EXAMPLE}|{_INSTRUCTION})\b"
+    r"|.+[ -](?:method|equation|formula|assay|criteria|definition|report)$"
 )
+_STARTS_EXAMPLE = re.compile(rf"(?i)(?:{_EXAMPLE})\b")
 _STARTS_OCCASION = re.compile(rf"(?i)(?:{_OCCASION}) ")
 _STARTS_BEFORE = re.compile(r"(?i)(?:before|prior to) ")
 _STARTS_PERIOD = re.compile(r"(?i)(?:during|within|over|since) ")
@@ -57,6 +62,22 @@ _LATELY = re.compile(
     r"|since (?:the |your )?(?:last|previous) visit"
 )
 _FIRST_DAY = re.compile(r"(?i)(?:in|during|over|within) (?:the )?first (?:24 ?h\w*|day|hour)\b")
+# Each picks out some cases, or another occasion: "Stroke (after discharge)", "Weight at the previous visit".
+_RESTRICTION = re.compile(
+    r"(?i)(?:^|[(\[]|[,:;] )(?:after|at which)\b"
+    r"|\b(?:due to|because of|cause of|reason for|during (?:the )?follow)"
+    r"|\b(?:study (?:completion|exit)|close-?out)"
+    rf"|\b{_COUNT} ?(?:week|month|year)s? (?:after|before|later|earlier)\b"
+    rf"|\bat (?:week|month|year) (?!0){_COUNT}\b"
+    r"|(?<!since the )\b(?:previous|prior|next|earlier) (?:visit|admission|pregnancy|wave|exam|survey)"
+)
+# After one of these, a yes may not mean that the patient has it: "Stroke (not yet confirmed)".
+_DOUBT = re.compile(
+    r"(?i)^\W*(?:not(?! including)|never|no longer|possibl[ey]|probabl[ey]|planned|declined|refused)\b"
+    r"|\b(?:ruled out|suspected|unconfirmed|denie[sd]|resolved|stopped|discontinued|contraindicated)\b"
+)
+# A clause picks out some cases if it tells of more than the setting: "Heart rate (while asleep)".
+_CLAUSE = re.compile(r"(?i)(?:^|[(\[]|[,:;] )(?:only|when|that|of the|during|while|new) (?P<rest>[^,;)\]]*)")
 _AGES = re.compile(r"\b\d\d(?:\+|-\d\d\b)(?: (?:years|yrs))?")  # of those who were asked: "adults 18+"
 _FIRST_UNIT = re.compile(r"(?:in )?([^,; ]{2,})(?:[,;]|$)")
 _PUNCTUATION = " ,;:?.-()[]"
@@ -98,6 +119,8 @@ def readings(text: str) -> tuple[Reading, ...]:
         return tuple(found)
     subject = _position_of_subject(phrases)
     for position in reversed(range(len(phrases))):
+        if position > subject and restricts(phrases[position], phrases[subject]):
+            continue
         aside, last = _as_aside(phrases[position], is_after_subject=position > subject), found[-1]
         if aside is None and any(phrase[0] in _PUNCTUATION for phrase in phrases[subject + 1 : position + 1]):
             aside = _as_detail(phrases[position])
@@ -107,6 +130,18 @@ def readings(text: str) -> tuple[Reading, ...]:
             is_narrowed = last.is_narrowed or (aside.is_narrowed and position == subject + 1)
             found.append(Reading(rest, aside.sorts & last.sorts, is_narrowed))
     return tuple(found)
+
+
+def restricts(remark: str, subject: str) -> bool:
+    """Whether a remark denies its subject, or makes it that of another time, cause, site or specimen."""
+    if _STARTS_EXAMPLE.match(remark.strip(_PUNCTUATION)):
+        return False
+    lists, text = label_words(), remark.strip()
+    new_words = set(stems(text)).difference(stems(subject))
+    if _RESTRICTION.search(text) or _DOUBT.search(text) or not lists.narrowing.isdisjoint(new_words):
+        return True
+    clause = _CLAUSE.search(text)
+    return clause is not None and not lists.setting.issuperset(_telling_words(clause["rest"]))
 
 
 def _phrases(text: str) -> Iterator[str]:
@@ -148,7 +183,10 @@ def _as_aside(phrase: str, is_after_subject: bool) -> Reading | None:
     if not is_after_subject:
         return None
     if _STARTS_EXPLANATION.match(text):
-        return _explanation([word for word in words if word not in label_words().staff])
+        explanation = _explanation([word for word in words if word not in label_words().staff])
+        if explanation and text.lower().startswith("by "):  # "Death by suicide"
+            return explanation._replace(sorts=explanation.sorts - {"outcome"})
+        return explanation
     if text.lower().startswith("for "):
         return None if label_words().elsewhere.intersection(words) else Reading("", _TREATMENTS)
     return _remark(phrase)
@@ -191,6 +229,8 @@ def _remark(phrase: str) -> Reading | None:
         remark = _explanation(words)
     elif _are_harmless(_telling_words(_AGES.sub("", text))) and not _names_a_concept(text):
         sorts = _EVERY_SORT if is_bracketed else _MEASUREMENTS | _CATEGORIES
+        if is_short and words:
+            sorts &= _NEVER_NARROWED
         remark = Reading("", sorts, is_narrowed=is_short)
     else:
         return None

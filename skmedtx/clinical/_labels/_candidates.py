@@ -159,7 +159,10 @@ def _named_fields(label: Label, own: tuple[Field, ...], *, prose: bool) -> list[
     for index in indexes:
         for core in cores:
             hits.update(dict.fromkeys(index.hits(label.words, core)))
-    names = list(_favour_longer_names(list(hits)))
+    # A whole name is no other name cut short, even if the label's other words rule it out.
+    whole = {hit.used for hit in hits if hit.spelling == "exact" and hit.score >= SURE}
+    kept = [hit for hit in hits if hit.spelling != "shortened" or hit.used not in whole]
+    names = list(_favour_longer_names(kept))
     candidates = (candidate_from(label, hit, _repeats(label, hit, names), prose=prose) for hit in names)
     return list(filter(None, candidates))
 

@@ -158,6 +158,8 @@ def _known_effect(
             return _NO_EFFECT
     if word in _listed_for(field, label_words().rules_out) or _makes_a_score(label, position, field):
         return _RULES_OUT
+    if (field.concept, word) == ("age", "first") and position == len(label.words) - 1:  # at a first what?
+        return _RULES_OUT
     other_concept = label_words().redirects.get(field.name, {}).get(word)
     if other_concept:
         return _Effect(field=vocabulary()[other_concept])

@@ -48,6 +48,16 @@ def has_other_owner(text: str) -> bool:
     return False
 
 
+def with_child_as_patient(text: str) -> str:
+    """A description as it would be if the child were called the patient.
+
+    >>> with_child_as_patient("Has your child had a cough?")
+    'Has the patient had a cough?'
+    """
+    child = "|".join(sorted(label_words().child))
+    return re.sub(rf"(?i)\b(?:(?:the|your|this) )?(?:{child})\b", "the patient", text)
+
+
 def names_a_year(text: str) -> bool:
     return _YEAR.search(text) is not None
 

@@ -24,6 +24,8 @@ CASE_CHANGE = "\0"  # marks where one word of "sysBP" ends and the next begins
 
 _INITIALS = ("S", "D")  # in brackets, serum or systolic, and diastolic: neither seconds nor days
 
+_CLOCK_TIMES = ("h", "hr", "hour", "min")
+
 _SHORTEST_PLURAL = 5  # letters; the s of "gas" or "bias" is no plural
 _SHORTEST_TYPO = 7  # letters in a misspelt listed word; "patent" is not "patient"
 _SHORTEST_ENGLISH = 4
@@ -35,6 +37,7 @@ _BRACKETS = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
 _POSSESSIVE = re.compile(r"(?i)(?<=[a-z]{2})['\u2019`]s(?![a-z])")
 _SPLIT_WORD = re.compile(r"(?i)(?<![a-z])(pre|post)[-_ .\0](op(?:erative)?)(?![a-z])")
 _QUESTION_NUMBER = re.compile(r"(?i)^(?:q(?:uestion)?[ _]?\d{1,4}[a-z]?[ _.:)-]+|\d{1,3}[.)] +)(?=[a-z]{2})")
+_BASIS_BEFORE_UNIT = re.compile(r"(?i)(?<![a-z])\(?(feu|ddu)\)?[ _]*[(\[]([^()\[\]]+)[)\]]")  # of a D-dimer
 _LATIN_ACCENT = re.compile("[\u0300-\u036f]")  # in other scripts a mark may be a vowel
 # Chart shorthand: h/o is "history of", c/o "complains of", and k/c/o "known case of".
 _SHORTHAND = re.compile(r"(?i)(?<![a-z])(?:k[/._ ])?([ch])[/._ ]o(?=[/._ ]+[a-z]{2})")
@@ -71,6 +74,7 @@ class LabelWords:
     common: frozenset[str]  # the names of concepts, and no stems
     laboratory: frozenset[str]  # the names of groups
     in_food: frozenset[str]  # the names of concepts
+    summed: frozenset[str]  # the names of concepts
     panels: Mapping[str, frozenset[str]]  # of concepts
     method: frozenset[str]
     outcome: frozenset[str]
@@ -82,7 +86,8 @@ class LabelWords:
     course: frozenset[str]
     staff: frozenset[str]
     elsewhere: frozenset[str]  # with the words of `staff`
-    distinguishing: frozenset[str]  # with the words of `elsewhere`
+    narrowing: frozenset[str]
+    distinguishing: frozenset[str]  # with the words of `elsewhere` and `narrowing`
     identifier: frozenset[str]
     identifier_ending: frozenset[str]
     unit_column: frozenset[str]
@@ -103,7 +108,7 @@ def label_words() -> LabelWords:
         listed.update(chain.from_iterable(data[table].values()))
     other = {name: stemmed(words) for name, words in data["other"].items()}
     other["elsewhere"] |= other["staff"]
-    other["distinguishing"] |= other["elsewhere"]
+    other["distinguishing"] |= other["elsewhere"] | other["narrowing"]
     neutral = stemmed(data["neutral"])
     return LabelWords(
         short=short,
@@ -116,6 +121,7 @@ def label_words() -> LabelWords:
         common=frozenset(data["common"]),
         laboratory=frozenset(data["laboratory"]),
         in_food=frozenset(data["in_food"]),
+        summed=frozenset(data["summed"]),
         panels={name: frozenset(concepts) for name, concepts in data["panels"].items()},
         redirects=data["redirects"],
         corrector=TypoCorrector(listed),
@@ -174,7 +180,7 @@ def split_label(label: str) -> Label:
     """
     text = without_reference_range(with_choice_spelt_out(label[:MOST_CHARACTERS]))
     text, codes = take_codes(_POSSESSIVE.sub("", _QUESTION_NUMBER.sub("", text)))
-    text, unit = _take_bracketed_unit(text)
+    text, unit = _take_bracketed_unit(_BASIS_BEFORE_UNIT.sub(r"(\2 \1)", text))
     has_unknown_unit = any(_looks_like_a_unit(bracket[1]) for bracket in _BRACKETS.finditer(text))
     text = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", text))
     text = _SHORTHAND.sub(lambda shorthand: _SHORTHAND_MEANINGS[shorthand[1].lower()], text)
@@ -251,6 +257,8 @@ def _is_neutral_number(word: str) -> bool:
 
 def _is_occasion(label: Label, position: int) -> bool:
     """Whether a word only says when: the "visit" of "visit 2", or the "time" of "at time of admission"."""
+    if position and label.words[position - 1] == "0" and stem(label.words[position]) in _CLOCK_TIMES:
+        return True  # "0 h"
     if position + 1 == len(label.words):
         return False
     word, following = label.words[position : position + 2]

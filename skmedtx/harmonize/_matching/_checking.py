@@ -11,12 +11,13 @@ from skmedtx.clinical._labels._names import HINTED, SURE
 from skmedtx.clinical._labels._words import is_qualified, label_words
 from skmedtx.clinical._parsing._answers import without_code
 from skmedtx.clinical._parsing._numbers import EITHER_MARK
-from skmedtx.clinical._plausibility import UnitCandidate, beyond_cohorts, is_plausible, likeness
+from skmedtx.clinical._plausibility import UnitCandidate, is_plausible, likeness
 from skmedtx.harmonize._columns._decoding import suits
 from skmedtx.harmonize._columns._distribution import Distribution
 from skmedtx.harmonize._columns._profile import Profile
 from skmedtx.harmonize._columns._source_column import SourceColumn
 from skmedtx.harmonize._matching._code_fit import FEW_CODES, coded_fit
+from skmedtx.harmonize._matching._look_alikes import is_item_of_score, is_unlike_any_cohort, without_zeros
 from skmedtx.harmonize._matching._targets import Targets
 
 SYSTOLIC, DIASTOLIC = "systolic_bp", "diastolic_bp"  # what "120/80" holds
@@ -35,9 +36,7 @@ _TIED_SCORES = 0.04  # two candidates this close are as good a reading of a labe
 _NUMBERS_IF_SURE = 0.5
 _NUMBERS_IF_WEAK = 0.9
 _THOUSAND = 1000
-# The median of this many patients is seldom far past the most unusual cohort's, in standard deviations.
-_ROWS_FOR_A_COHORT = 30
-_MOST_ODDNESS = 0.5
+_ROWS_FOR_A_COHORT = 30  # fewer patients may be unlike any
 _FEW_PATIENTS = 10  # may all be ill, or mistyped
 _LARGEST_COUNT = 30  # the 95th centile of a field that is a count or a score
 _ROWS_A_CODE = 4  # on average, for a few numbers to look like codes
@@ -183,7 +182,8 @@ def _survivors(column: SourceColumn, candidates: Iterable[LabelCandidate]) -> li
         if candidate.has_letter_unit and not _bears_out_unit(column.profile, candidate):
             candidate = candidate._replace(unit=None, unknown=(*candidate.unknown, "letter"))
         if candidate.field.type == "number":
-            fit = None if _is_flag_for_a_bound(column) else _measurement_fit(column.profile, candidate)
+            is_other = _is_flag_for_a_bound(column) or is_item_of_score(column, candidate)
+            fit = None if is_other else _measurement_fit(column.profile, candidate)
         else:
             fit = coded_fit(column, candidate)
         if fit is not None:
@@ -220,7 +220,7 @@ def _measurement_fit(profile: Profile, candidate: LabelCandidate) -> float | Non
         return None
     if candidate.score < HINTED and field.unit == "1" and _is_count(field):
         return None  # small whole numbers look like any score
-    if profile.size >= _ROWS_FOR_A_COHORT and _oddness(profile, candidate) > _MOST_ODDNESS:
+    if profile.size >= _ROWS_FOR_A_COHORT and is_unlike_any_cohort(profile, candidate):
         return None
     unit = profile.unit or candidate.unit
     any_cohort = is_usual_name(candidate) and candidate.n_letters != 1  # an initial needs usual values
@@ -243,7 +243,7 @@ def number_fit(
     real = numbers.without_missing_codes(field)
     if not len(real.values):
         return 0.0 if sure else None
-    sized = _without_zeros(real, field)
+    sized = without_zeros(real, field)
     in_each_unit = sized.in_each_unit(field)
     if unit:  # a stated unit that the values contradict is a doubt, and no veto of the name
         in_each_unit += sized.in_each_unit(field, unit)
@@ -257,27 +257,6 @@ def number_fit(
     if sure and in_each_unit and real.size < _FEW_PATIENTS:
         return 0.0
     return None
-
-
-def _without_zeros(numbers: Distribution, field: Field) -> Distribution:
-    """Where 0 is possible and unusual, it is a result under the limit of detection, and shows no size."""
-    is_under_limit = field.range and field.typical and field.range[0] == 0 < field.typical[0]
-    if is_under_limit and len(numbers.values) > _FEWEST_LEVELS:
-        return numbers.without([0])
-    return numbers
-
-
-def _oddness(profile: Profile, candidate: LabelCandidate) -> float:
-    """How many standard deviations the median is past that of every real cohort, in its best unit.
-
-    Their spread doesn't count, since a study may admit only the old, or round most of its results to 0.
-    """
-    field = candidate.field
-    real = real_numbers(profile, field)
-    if not len(real.values) or profile.decimal == EITHER_MARK or profile.unit or candidate.unit:
-        return 0.0  # and with a stated unit, odd values are a doubt about that
-    in_each_unit = _without_zeros(real, field).in_each_unit(field)
-    return min((beyond_cohorts(each, field) for each in in_each_unit), default=0.0)
 
 
 def _is_count(field: Field) -> bool:

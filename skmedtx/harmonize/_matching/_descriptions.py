@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from skmedtx.clinical._labels._asides import Reading, readings, sort_of
+from skmedtx.clinical._labels._asides import Reading, readings, restricts, sort_of
 from skmedtx.clinical._labels._candidates import LabelCandidate, gist
 from skmedtx.clinical._labels._forms import with_choice_spelt_out
 from skmedtx.clinical._labels._names import HINTED, SURE
@@ -52,9 +52,8 @@ def with_description(
     heading = _heading(text)
     mentioned = targets.label_candidates(text, prose=True) or targets.label_candidates(heading, prose=True)
     allowed = [each for each in by_label if _description_allows(each, text, described + mentioned)]
-    headed = [each for each in targets.label_candidates(heading) if each.explained and each.score >= SURE]
-    borne_out = {each.field for each in allowed + _measured_subjects(text, targets)}
-    borne_out.update(each.field for each in headed if each.field.type != "boolean")
+    subjects = _measured_subjects(text, targets) + _headed(text, heading, targets)
+    borne_out = {each.field for each in allowed + subjects}
     mentions = [_as_mention(each, each.field in borne_out) for each in mentioned]
     return _unless_asked_about(text, with_units_from(by_label, mentions) + allowed + described)
 
@@ -62,15 +61,29 @@ def with_description(
 def _heading(text: str) -> str:
     """What comes before a colon, bracket or full stop; or nothing, if the rest may make it something else."""
     heading = _END_OF_HEADING.split(text, maxsplit=1)[0]
+    if restricts(text.removeprefix(heading), heading):
+        return ""
     rest, lists = stems(text.removeprefix(heading)), label_words()
     changing = lists.distinguishing if len(rest) <= _MOST_QUALIFYING_WORDS else lists.elsewhere
     return heading if changing.isdisjoint(rest) and lists.variants.keys().isdisjoint(rest) else ""
 
 
+def _headed(text: str, heading: str, targets: Targets) -> list[LabelCandidate]:
+    """The numbers and categories that a heading names. A word or two after "Age:" say at what."""
+    is_narrowed = len(stems(text.removeprefix(heading))) <= _MOST_QUALIFYING_WORDS
+    named = [each for each in targets.label_candidates(heading) if each.explained and each.score >= SURE]
+    return [
+        each
+        for each in named
+        if each.field.type != "boolean" and not (is_narrowed and sort_of(each.field) == "general")
+    ]
+
+
 def _measured_subjects(text: str, targets: Targets) -> list[LabelCandidate]:
     """The measurements that a text is about: "Uncorrected QT, lead II", but not "Glucose drink"."""
     subject = _END_OF_SUBJECT.split(text, maxsplit=1)[0]
-    if has_sure(targets.label_candidates(text.removeprefix(subject))):  # the rest names something too
+    rest = text.removeprefix(subject)
+    if has_sure(targets.label_candidates(rest)) or restricts(rest, subject):
         return []
     named = [each for each in targets.label_candidates(subject) if each.spelling == "exact"]
     return [

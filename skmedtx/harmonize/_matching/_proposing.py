@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._labels._candidates import LabelCandidate, label_candidates
@@ -9,7 +10,7 @@ from skmedtx.clinical._labels._forms import is_box_for_no
 from skmedtx.clinical._labels._names import HINTED, SURE
 from skmedtx.clinical._labels._other_words import Origin
 from skmedtx.clinical._labels._patterns import meaningless_numbered, without_shared_affixes, without_words
-from skmedtx.clinical._labels._prose import tidy_description
+from skmedtx.clinical._labels._prose import tidy_description, with_child_as_patient
 from skmedtx.clinical._labels._words import core_words, label_words, split_label, stem, stems
 from skmedtx.clinical._languages._translation import translations, with_english_words
 from skmedtx.harmonize._columns._screening import holds_times_of_day
@@ -45,7 +46,7 @@ def propose(matches: Sequence[Match], targets: Targets, languages: Collection[st
             found = _by_label(_with_english_words(text, languages, targets), plainer.get(text), targets)
             found += _by_translation(text, languages, targets)
         proposals[column.label] = with_what_was_stated(column, found, targets)
-    proposals |= _childs_columns(proposals, targets)
+    proposals |= _childs_columns(columns, proposals, targets)
     proposals |= _parents_columns(columns, proposals, targets, languages)
     named = {candidates[0].field for candidates in proposals.values() if has_sure(candidates[:1])}
     return {
@@ -98,14 +99,17 @@ def _abbreviations_length(label: str) -> int:
     return min(sum(map(len, split_label(label).words)), _ACRONYM_LETTERS)
 
 
-def _childs_columns(proposals: Proposals, targets: Targets) -> Proposals:
+def _childs_columns(columns: Sequence[SourceColumn], proposals: Proposals, targets: Targets) -> Proposals:
     """New candidates for the columns about a child, if the child's is the table's only age."""
     child_words = label_words().child
-    changed = {
-        label: targets.label_candidates(without_words(label, {*child_words}))
-        for label, own in proposals.items()
-        if not has_sure(own) and not child_words.isdisjoint(stems(label))
-    }
+    changed = {}
+    for column in columns:
+        label, description = column.label, column.description
+        if has_sure(proposals[label]) or child_words.isdisjoint(stems(label) + stems(description or "")):
+            continue
+        found = targets.label_candidates(without_words(label, {*child_words}))
+        as_patient = replace(column, description=description and with_child_as_patient(description))
+        changed[label] = with_what_was_stated(as_patient, found, targets)
     return changed if _has_age(changed) and not _has_age(proposals) else {}
 
 
