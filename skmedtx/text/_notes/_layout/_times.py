@@ -19,6 +19,7 @@ _HOUR = 60
 _DAY = 24 * _HOUR
 _MONTH = 31 * _DAY
 _YEAR = len(_MONTHS) * _MONTH
+_SEASON = 3 * _MONTH
 _HOURS_ON_A_CLOCK = 12
 
 
@@ -45,11 +46,16 @@ def _on_one_line(parts: Sequence[Sequence[str]], *, day_first: bool) -> list[int
     minutes = [_date_minutes(date, day_first=day_first) + _clock_minutes(clock) for date, clock in parts]
     steps = [later - earlier for earlier, later in pairwise(minutes)]
     has_years = all(len(_DIGITS.findall(date)) + bool(re.search(_NAMED, date)) > 2 for date, _ in parts)
-    is_one_day = not parts[0][0] and all(step >= 0 for step in steps)
-    if not (has_years or is_one_day):
-        cycle = _YEAR if parts[0][0] else _DAY
-        steps = [cycle // 2 - (cycle // 2 - step) % cycle for step in steps]  # the shorter way round
+    if not has_years:
+        steps = _round_the_cycle(steps, _YEAR if parts[0][0] else _DAY)
     return list(accumulate(steps, initial=0))
+
+
+def _round_the_cycle(steps: list[int], cycle: int) -> list[int]:
+    """Each step the shorter way round. Times that are in order stay so, unless a new year is far likelier."""
+    shorter = [cycle // 2 - (cycle // 2 - step) % cycle for step in steps]
+    spans_new_year = cycle == _YEAR and abs(sum(shorter)) <= _SEASON
+    return steps if all(step >= 0 for step in steps) and not spans_new_year else shorter
 
 
 def _date_minutes(date: str, *, day_first: bool) -> int:
