@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from operator import attrgetter
 
 from skmedtx.text._notes._language._lexicon import Lexicon
 from skmedtx.text._notes._numbers._quantities import read_quantity
@@ -14,7 +13,6 @@ Proposals = Mapping[int, tuple[int, tuple[Link, ...]]]  # a model's entities: st
 LINE_BREAKS = ("\n", "\n\n")
 BULLETS = frozenset("-*•·‣◦▪●○#>")
 
-_ROLES = attrgetter("roles")
 _LONGEST_ENTITY = 12  # tokens
 _LONGEST_ABBREVIATION = 4  # letters
 _SEQUEL = 6  # tokens of the next sentence that can still qualify this one
@@ -67,7 +65,7 @@ class Note:
             if self.norms[start] in BULLETS:
                 start += 1
         self._add_terms(sentence, start, span.end)
-        sentence.roles = frozenset().union(*set(map(_ROLES, sentence.terms)))
+        sentence.roles = frozenset().union(*{term.roles for term in sentence.terms})
         sentence.terms.append(NOTHING)
         sentence.sequel = [word.term for word in self.words[span.end + 1 : span.end + 1 + _SEQUEL]]
         return sentence

@@ -109,7 +109,8 @@ class Reader:
         for span in sentences[:_OPENING]:
             span.fields = span.fields | self._personal
         for span in sentences[_OPENING:]:
-            if span.start < span.end and opens_summary(note.text, note.starts[span.start]):
+            opens_with_number = span.start < span.end and note.words[span.start].numeric
+            if opens_with_number and opens_summary(note.text, note.starts[span.start]):
                 span.fields = span.fields | self._personal
         ends = list(map(_END, sentences))
         for match in chain.from_iterable(sign.finditer(note.text) for sign in SIGNS_OF_VITALS):

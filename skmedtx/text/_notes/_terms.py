@@ -133,7 +133,8 @@ class Sentence:
         return self.text[self.starts[at] : self.ends[at]]
 
 
-class Claim(NamedTuple):
+@dataclass(slots=True)
+class Claim:
     """A proposal that the quantity at one term is the value of the name at another."""
 
     name: int

@@ -14,7 +14,7 @@ _LONGEST_INITIALS = 3  # letters on either side of a stop that may lie inside an
 
 def sentences(note: Note) -> list[Span]:
     """Every sentence, with the fields that it may speak of."""
-    found = []
+    found: list[Span] = []
     for span in _stretches(note):
         if span.end - span.start > _LONGEST_SENTENCE:
             found += _parts(note, span)
@@ -83,7 +83,8 @@ def _ends_sentence(note: Note, stop: int) -> bool:
     if "abbreviation" in before.term.roles:
         return opens_sentence and is_spaced
     if following[0].isdecimal():  # "Temp. 38.2" and "creatinine .9" go on
-        return is_spaced and before.key not in note.lexicon.measure_ends
+        is_label = before.key in note.lexicon.measure_ends and "boolean" not in before.term.roles
+        return is_spaced and not is_label
     if is_spaced or opens_sentence:
         return True
     if following.isalnum():  # "no fever.cough for days", but not "b.i.d"

@@ -4,7 +4,7 @@ from skmedtx.text._notes._context import after_brackets
 from skmedtx.text._notes._numbers._written_units import read_unit
 from skmedtx.text._notes._terms import A_RANGE, Quantity, Sentence
 
-_GIVEN = ("U", "mEq", "mL", "L")
+UNITS_GIVEN = ("U", "mEq", "mL", "L")  # of what a patient is given
 _LONGEST_RANGE = 7  # terms of a reference range in brackets
 
 
@@ -31,7 +31,7 @@ def with_distant_unit(sentence: Sentence, at: int, quantity: Quantity, in_label:
     following = sentence.terms[at + 1].text
     other = sentence.term(at + 2).quantity
     if other and following in ("to", "and", "→", "- >"):
-        is_treatment = following != "to" and other.unit in _GIVEN  # "Hct 24 -> 2 units"
+        is_treatment = following != "to" and other.unit in UNITS_GIVEN  # "Hct 24 -> 2 units"
         if other.units and not (other.is_duration or is_treatment):
             return quantity._replace(units=other.units)
     elif following in ("(", "[", "|"):

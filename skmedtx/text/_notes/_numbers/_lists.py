@@ -10,8 +10,9 @@ from skmedtx.text._notes._context import (
     has_role,
     has_text,
 )
+from skmedtx.text._notes._numbers._distant_units import UNITS_GIVEN
 from skmedtx.text._notes._numbers._written_units import read_unit
-from skmedtx.text._notes._terms import Claim, Quantity, Sentence
+from skmedtx.text._notes._terms import Claim, Quantity, Sentence, Term
 
 Listed = list[tuple[int, Quantity]]  # each quantity of a list, with its position
 
@@ -33,9 +34,21 @@ def listed_claims(sentence: Sentence, quantities: list[int]) -> Iterator[Claim]:
         if position < listed_until:
             continue
         values, end = _listed_values(sentence, position)
-        if len(values) > 1:
+        if len(values) > 1 and not _is_reading_and_remark(sentence, values):
             yield from _lined_up(sentence, values, end)
             listed_until = end
+
+
+def _is_reading_and_remark(sentence: Sentence, values: Listed) -> bool:
+    """Whether two quantities are like those of "afebrile, pulse 80, 2 PVCs" or "Resp: sats 95, 2L"."""
+    terms = sentence.terms
+    (first, _), (second, quantity), *rest = values
+    if rest or terms[second - 1].text != "," or "measure" not in terms[first - 1].roles:
+        return False
+    is_under_label = sentence.term(first - 2).text == ":"
+    following = terms[second + 1]
+    has_own_noun = following.text[:1].isalpha() and following.text not in ("and", "respectively")
+    return is_under_label or has_own_noun or quantity.unit in UNITS_GIVEN
 
 
 def _lined_up(sentence: Sentence, values: Listed, end: int) -> Iterator[Claim]:
@@ -44,11 +57,19 @@ def _lined_up(sentence: Sentence, values: Listed, end: int) -> Iterator[Claim]:
         return  # "H&H of 9 and 27" is one name with two values
     around = sentence.before(start, 2) + sentence.after(end - 1, _RESPECTIVELY)
     names = _listed_names(sentence, start, len(values), has_text(around, ("respectively",)))
+    if names and _is_remark(sentence, names[0], around):
+        return
     objection = None if len(names) == len(values) else "in a list that does not line up"
     last_units = values[-1][1].units
     for name, (at, quantity) in zip(names, values, strict=False):
         if name is not None:
             yield Claim(name, at, quantity._replace(units=quantity.units or last_units), objection)
+
+
+def _is_remark(sentence: Sentence, name: int | None, around: list[Term]) -> bool:
+    """Whether a list's first name is only a finding, as in "afebrile, pulse 80, 120/60"."""
+    is_finding = name is not None and "boolean" in sentence.terms[name].roles
+    return is_finding and not has_text(around, ("were", "are", "respectively"))
 
 
 def _listed_values(sentence: Sentence, position: int) -> tuple[Listed, int]:
@@ -139,7 +160,7 @@ def _outside_brackets(sentence: Sentence, start: int, reach: int) -> Iterator[in
 def _parts_items(sentence: Sentence, at: int) -> bool:
     terms = sentence.terms
     if terms[at].text == ":":
-        return "measure" in terms[at - 1].roles & terms[at + 1].roles
+        return sentence.touches(at + 1) and "measure" in terms[at - 1].roles & terms[at + 1].roles
     return "separator" in terms[at].roles or terms[at].text == "|"
 
 

@@ -10,6 +10,7 @@ from skmedtx.text._notes._numbers._written_units import (
     NEXT_IS_WORD,
     SPACE,
     SPACE_OR_DASH,
+    WrittenUnit,
     read_unit,
 )
 from skmedtx.text._notes._terms import A_DATE, A_RANGE, Quantity
@@ -91,17 +92,15 @@ def _simple_quantity(text: str, at: int) -> tuple[Quantity, int] | None:
         end = match.start("date")
     elif date or not values or text[end : end + 1].isdecimal():
         return Quantity(values or (0.0,), flaw=A_DATE), end
-    units, spelling, unit_end = read_unit(text, end)
-    if _is_next_word(spelling, values[0], is_pair=bool(second)):
-        units, spelling = (), ""
-    else:
-        end = unit_end
-    if words and not units and NEXT_IS_WORD.match(text, end):  # "one of them"
+    unit = read_unit(text, end)
+    if unit.units and _is_next_word(unit.spelling, values[0], is_pair=bool(second)):
+        unit = WrittenUnit((), "", end)
+    if words and not unit.units and NEXT_IS_WORD.match(text, end):  # "one of them"
         return None
-    quantity = Quantity(values, units, spelling)
+    quantity = Quantity(values, unit.units, unit.spelling)
     if second or spread:
         quantity = _with_other_numbers(quantity, match)
-    return quantity, end
+    return quantity, unit.end
 
 
 def _is_next_word(spelling: str, value: float, *, is_pair: bool) -> bool:

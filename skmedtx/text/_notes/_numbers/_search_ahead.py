@@ -51,6 +51,7 @@ SETTING = frozenset(
 _TIME_OF_DAY = ("am", "pm", "a . m", "p . m")
 _CLOCK = re.compile(r"(?:[01]\d|2[0-4])[0-5]\d")
 _SAMPLED = ("checked", "rechecked", "recheck", "repeat", "drawn", "taken", "obtained", "level", "count")
+_SYSTEMS = ("resp", "respiratory")  # which head a paragraph as well as name a rate
 _INHALED = ("fio 2", "o 2", "oxygen")
 _COPULAS = ("was", "is", "were", "are", ":", "=")
 _SCHEDULING = ("due", "set", "sent", "scheduled", "pending", "next", "on", "with", "by", "via")
@@ -139,6 +140,8 @@ class SearchAhead:
             return True  # "afebrile, 90, 120/60"
         if sentence.terms[at - 1].text == "and" and not self._found:
             return not _closes_phrase(sentence, at)  # "pulse is regular and 80"
+        if _counts_under_heading(sentence, at, self._name):
+            return True
         return self._n_unknown > 0 and not _is_predicate(sentence, at, self._name)
 
     def _pass_brackets(self) -> bool:
@@ -259,6 +262,13 @@ def _is_setting(sentence: Sentence, at: int, name: int) -> bool:
         return False
     is_inhaled = sentence.terms[at + 1].text in _INHALED and not sentence.term(at + 2).quantity
     return is_inhaled or has_role(between, "giving") or has_text(between, _SCHEDULING)
+
+
+def _counts_under_heading(sentence: Sentence, at: int, name: int) -> bool:
+    """Whether a number is like that of "Resp: 2 chest tubes", and unlike that of "Resp: 18 regular"."""
+    if sentence.terms[name].text not in _SYSTEMS or sentence.terms[name + 1].text not in (":", "-"):
+        return False
+    return not (_closes_phrase(sentence, at) or "link" in sentence.terms[at + 1].roles)
 
 
 def _closes_phrase(sentence: Sentence, at: int) -> bool:

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from skmedtx.clinical._units import parse_unit
 
@@ -74,7 +74,8 @@ NEXT_IS_VALUE = re.compile(r"\+{0,2} ?[:=-]? ?\d")
 _ALSO_NAMES = ("k", "mg", "hr", "in", "min", "c", "d", "s", "t", "h")
 
 
-class WrittenUnit(NamedTuple):
+@dataclass(slots=True)
+class WrittenUnit:
     units: tuple[str, ...]  # the standard units that it can stand for; none if there is no unit
     spelling: str  # in lower case and without spaces
     end: int
