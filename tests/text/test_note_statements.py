@@ -41,6 +41,7 @@ SPOKEN_OF = [
     ("Father had type I diabetes and hypertension.", ""),
     # As a target, or of a thing
     ("Correct sodium to 130.", ""),
+    ("Wean O2 for sats 92%.", ""),
     ("Goal is to keep her sats 92%.", ""),
     ("A total weight of 600 grams was removed.", ""),
     ("Pledgets were saturated with 4 cc of 10% cocaine.", ""),

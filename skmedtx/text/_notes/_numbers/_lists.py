@@ -45,10 +45,9 @@ def _is_reading_and_remark(sentence: Sentence, values: Listed) -> bool:
     (first, _), (second, quantity), *rest = values
     if rest or terms[second - 1].text != "," or "measure" not in terms[first - 1].roles:
         return False
-    is_under_label = sentence.term(first - 2).text == ":"
     following = terms[second + 1]
     has_own_noun = following.text[:1].isalpha() and following.text not in ("and", "respectively")
-    return is_under_label or has_own_noun or quantity.unit in UNITS_GIVEN
+    return has_own_noun or quantity.unit in UNITS_GIVEN
 
 
 def _lined_up(sentence: Sentence, values: Listed, end: int) -> Iterator[Claim]:
@@ -135,7 +134,7 @@ def _items_before(sentence: Sentence, start: int, count: int, respectively: bool
         term = terms[at]
         if term.quantity or term.text == ";":
             return items if items[-1] else items[:-1]
-        if _parts_items(sentence, at):
+        if _parts_items(sentence, at, start):
             if terms[at + 1].text not in ("and", "respectively") and at < start - 1:
                 items.append([])
         elif "measure" in term.roles:
@@ -157,10 +156,12 @@ def _outside_brackets(sentence: Sentence, start: int, reach: int) -> Iterator[in
             yield at
 
 
-def _parts_items(sentence: Sentence, at: int) -> bool:
+def _parts_items(sentence: Sentence, at: int, start: int) -> bool:
+    """Whether a mark parts two names. A colon does so only before values such as "30:41", at `start`."""
     terms = sentence.terms
     if terms[at].text == ":":
-        return sentence.touches(at + 1) and "measure" in terms[at - 1].roles & terms[at + 1].roles
+        is_ratio = any(mark in sentence.written(start) for mark in ":/")
+        return is_ratio and "measure" in terms[at - 1].roles & terms[at + 1].roles
     return "separator" in terms[at].roles or terms[at].text == "|"
 
 

@@ -217,7 +217,7 @@ def _is_denied(sentence: Sentence, claim: Claim) -> bool:
 def _is_limit_of_order(sentence: Sentence, claim: Claim) -> bool:
     """Whether a value is like those of "hold metoprolol for SBP 100 or pulse 55"."""
     follows_for = False
-    for position, term in leftwards(sentence, claim.first):
+    for position, term in leftwards(sentence, claim.at):
         if "order" in term.roles:
             # "On hold for SBP 82" tells of a reading.
             is_noun = sentence.terms[position - 1].text in ("on", "a")
