@@ -61,10 +61,10 @@ STEMS = st.lists(st.sampled_from(["liver", "okonkwo", "baker", "kidney"]), max_s
 def test_only_names_in_too_few_records_are_dropped(texts):
     texts = [*texts, "liver"]
     rare = {name for name in ("okonkwo", "baker") if sum(name in text for text in texts) < 3}
-    step = RareNameFilter(3).fit(texts)
-    for text, kept in zip(texts, step.transform(texts), strict=True):
+    step = RareNameFilter(3)
+    for text, kept in zip(texts, step.fit_transform(texts), strict=True):
         assert kept.split() == [stem for stem in text.split() if stem not in rare]
-        assert step.transform([text]) == [kept]
+    assert step.transform(texts) == texts
     assert not any(name.encode() in pickle.dumps(step) for name in rare)
 
 

@@ -24,7 +24,10 @@ _LIKE_A_TERM = frozenset({"spelt_as_word", "medical_suffix", "no_vowel", "2_lett
 
 
 class RareNameFilter(TextToText, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Drop from stemmed texts each stem that could be a name or a code, unless many training texts hold it.
+    """Drop from stemmed training texts each rare stem that could be a name or a code.
+
+    Only `fit_transform` drops them, so that the steps after it never learn them. Nothing is kept of new
+    texts, so `transform` leaves those whole: a misspelt term still shares its letters with the right one.
 
     Parameters
     ----------
@@ -33,34 +36,36 @@ class RareNameFilter(TextToText, auto_wrap_output_keys=None):  # type: ignore[ca
 
     Attributes
     ----------
-    n_common_ : int
-        How many stems so many training texts hold.
+    n_dropped_ : int
+        How many different stems were dropped.
     """
 
     def __init__(self, min_records: int = 5) -> None:
         self.min_records = min_records
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn which stems are common."""
+        """Count the stems that would be dropped."""
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """The training texts, without their rare names."""
         check_scalar(self.min_records, "min_records", Integral, min_val=1)
-        n_records = Counter(chain.from_iterable(set(text.split()) for text in as_texts(X)))
-        # Private, since the HTML repr prints public fitted attributes.
-        self._common = sorted(stem for stem, n in n_records.items() if n >= self.min_records)
-        self.n_common_ = len(self._common)
-        if not self._common and all(map(_could_be_name, n_records)):
+        texts = as_texts(X)
+        n_records = Counter(chain.from_iterable(set(text.split()) for text in texts))
+        names = {stem for stem, n in n_records.items() if n < self.min_records and _could_be_name(stem)}
+        if len(names) == len(n_records):
             raise ValueError(
                 "The texts hold no word to learn from, but for stop words, numbers, and words that could be "
                 f"names and are in fewer than {self.min_records} texts."
             )
-        return self
+        self.n_dropped_ = len(names)
+        return like_input([" ".join(filterfalse(names.__contains__, text.split())) for text in texts], X)
 
     def transform(self, X: Any) -> Any:
-        """The texts without those stems."""
+        """New texts, as they are."""
         check_is_fitted(self)
-        texts = as_texts(X)
-        rare = set(chain.from_iterable(map(str.split, texts))).difference(self._common)
-        names = set(filter(_could_be_name, rare))
-        return like_input([" ".join(filterfalse(names.__contains__, text.split())) for text in texts], X)
+        return like_input(as_texts(X), X)
 
 
 def _could_be_name(stem: str) -> bool:

@@ -217,7 +217,7 @@ class Deidentifier(TextToText, auto_wrap_output_keys=None):  # type: ignore[call
         secret = reveal(getattr(self, name))
         if isinstance(secret, Absent):
             raise ValueError(
-                f"This Deidentifier was saved without its {name}, which is secret. "
+                f"This Deidentifier was saved, or sent to a cluster, without its {name}, which is secret. "
                 f"Give it again with set_params({name}=...), or go without by set_params({name}=None)."
             )
         return secret
