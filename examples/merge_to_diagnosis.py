@@ -34,8 +34,9 @@ def show(title: str, table: pd.DataFrame) -> None:
 def run(args: argparse.Namespace) -> None:
     X, y = mt.stack_sources(*(read_sources(args.sources) if args.sources else mt.make_cohorts()))
     classifier = CLASSIFIERS[args.classifier](random_state=0) if args.classifier else None
-    model = mt.make_diagnosis_pipeline(classifier=classifier, on_ambiguous=args.on_ambiguous)
-    model.set_params(labelmatcher__mapping=args.mapping, similarityunitconverter__units=args.units)
+    model = mt.make_diagnosis_pipeline(
+        classifier=classifier, mapping=args.mapping, units=args.units, on_ambiguous=args.on_ambiguous
+    )
     model.fit(X, y)
 
     matches = model["labelmatcher"].report()

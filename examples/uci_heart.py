@@ -67,7 +67,7 @@ def read_hospitals(folder: Path) -> tuple[pd.DataFrame, pd.Series]:
 
 def run(folder: Path, report: Path) -> None:
     X, y = read_hospitals(folder)
-    model = mt.make_diagnosis_pipeline().set_params(labelmatcher__mapping={"*": CODEBOOK}).fit(X, y)
+    model = mt.make_diagnosis_pipeline(mapping={"*": CODEBOOK}).fit(X, y)
 
     within = mt.evaluate(model, X, y)
     print(f"New patients at these hospitals\n===============================\n{within}")
