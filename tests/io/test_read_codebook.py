@@ -2,12 +2,14 @@ import csv
 import json
 
 import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skmedtx.clinical import Codebook
 from skmedtx.exceptions import DataWarning
+from skmedtx.harmonize import LabelMatcher
 from skmedtx.io import read_codebook
 from skmedtx.io._codebook import _rows
 
@@ -42,6 +44,12 @@ def read(tmp_path_factory):
         return read_codebook(path)
 
     return read
+
+
+def test_a_redcap_forms_status_suggests_no_concept(read):
+    codebooks = {"trial": read([DOWNLOADED, *FIELDS])}
+    export = pd.DataFrame({"entry_complete": [0, 1, 2] * 10, "source": "trial"})
+    assert LabelMatcher(codebooks=codebooks).fit(export).report()["suggestion"].isna().all()
 
 
 @pytest.mark.parametrize("header", [DOWNLOADED, FROM_API])

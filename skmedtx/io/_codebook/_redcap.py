@@ -22,7 +22,7 @@ _NEEDED = {"name", "form", "type", "label"}
 _FIXED_CODES = {"yesno": [(1, "Yes"), (0, "No")], "truefalse": [(1, "True"), (0, "False")]}
 _TICKS = [(1, "Checked"), (0, "Unchecked")]
 _FORM_STATUS = {
-    "description": "Form status",
+    "description": "Complete?",  # its label in REDCap
     "codes": [(0, "Incomplete"), (1, "Unverified"), (2, "Complete")],
 }
 
