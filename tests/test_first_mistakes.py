@@ -50,3 +50,12 @@ def test_the_only_source_is_not_repeated_as_pooled():
     assert "pooled" not in str(result)
     assert result.flags["kind"].tolist().count("worse_than_event_rate") == 1
     assert result.summary.index.tolist() == ["ward", "pooled"]
+
+
+def test_many_sites_print_only_the_largest():
+    sizes = {f"site {number}": 8 + number for number in range(25)}
+    sites = pd.DataFrame({"source": np.repeat(list(sizes), list(sizes.values())), "age": 50})
+    result = mt.evaluate(DummyClassifier(), sites, np.resize([0, 1], len(sites)), cv=2)
+    rows = {line.split("  ")[0] for line in str(result).splitlines()}
+    assert rows & {*sizes, "pooled"} == {*list(sizes)[5:], "pooled"}
+    assert len(result.tables()["Discrimination"]) == len(sizes) + 1

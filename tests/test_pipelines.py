@@ -202,7 +202,7 @@ def test_add_source_offers_to_drop_a_column_in_doubt(cohorts):
 
 
 def test_a_bare_table_is_told_how_to_become_sources():
-    with pytest.raises(TypeError, match="groupby"):
+    with pytest.raises(TypeError, match="rename its column of sites to 'source'"):
         mt.stack_sources(pd.DataFrame({"age": [50], "site": ["north"]}))
 
 

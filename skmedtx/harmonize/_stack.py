@@ -80,8 +80,8 @@ def stack_sources(
     """
     if not isinstance(tables, Mapping):
         raise TypeError(
-            f"stack_sources takes a dict of {{name: table}}, not a {type(tables).__name__}. To part one "
-            "table by its column 'site', pass dict(list(table.set_index('site').groupby('site')))."
+            f"stack_sources takes a dict of {{name: table}}, not a {type(tables).__name__}. A table that "
+            f"already holds all the sites needs no stacking: rename its column of sites to {SOURCE!r}."
         )
     if not tables:
         raise ValueError("stack_sources got no sources. Give it {name: table}.")

@@ -30,6 +30,7 @@ _DECISIONS = ("sensitivity", "specificity", "precision", "f1", "accuracy")
 _FINE, _COARSE, _SIGNED = "z.3f", "z.2f", "+z.3f"
 _UNDEFINED = "-"
 _LINE_WIDTH = 100
+_MOST_SOURCES_PRINTED = 20  # more would bury the flags
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -108,8 +109,10 @@ class Evaluation:
 
     def notes(self) -> list[str]:
         """Each source's note on figures that are missing or rough."""
-        notes = self.summary.loc[self._rows_shown(), "note"]
-        return [f"{source}: {note}" for source, note in notes.items() if note]
+        return self._notes_of(self._rows_shown())
+
+    def _notes_of(self, sources: pd.Index) -> list[str]:
+        return [f"{source}: {note}" for source, note in self.summary.loc[sources, "note"].items() if note]
 
     def _rows_shown(self) -> pd.Index:
         """The sources and the pooled row, unless that would only repeat the one source's."""
@@ -142,8 +145,14 @@ class Evaluation:
         return table.loc[:, (table != _UNDEFINED).any()]
 
     def __repr__(self) -> str:
-        lists = {"Flags": self.flags["message"].tolist(), "Notes": self.notes()}
-        return _as_text(f"{self.headline()} {self.describe()}", self.tables(), lists)
+        opening = f"{self.headline()} {self.describe()}"
+        sizes = self.summary["rows"].iloc[:-1]
+        smallest = sizes.index.difference(sizes.nlargest(_MOST_SOURCES_PRINTED).index)
+        if len(smallest):
+            opening += f" The {_MOST_SOURCES_PRINTED} largest sources are shown, and `summary` has them all."
+        tables = {title: table.drop(smallest) for title, table in self.tables().items()}
+        notes = self._notes_of(self._rows_shown().drop(smallest))
+        return _as_text(opening, tables, {"Flags": self.flags["message"].tolist(), "Notes": notes})
 
 
 @dataclass(frozen=True, repr=False, eq=False)
