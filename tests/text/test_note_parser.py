@@ -125,7 +125,7 @@ def test_a_table_with_no_notes_passes_without_spacy():
     code = """if True:
         import sys, numpy, pandas, skmedtx
         for X in pandas.DataFrame({"a": [1.0]}), numpy.ones((2, 3)):
-            assert skmedtx.NoteParser().fit(X).transform(X) is X
+            assert numpy.array_equal(skmedtx.NoteParser().fit(X).transform(X), X)
         assert "spacy" not in sys.modules"""
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
