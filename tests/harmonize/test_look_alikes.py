@@ -73,7 +73,16 @@ def test_the_high_and_low_of_one_pressure_are_not_the_two_pressures():
 
 def test_an_age_at_an_unnamed_first_time_is_not_the_age():
     assert fields({"age_first": around(49, 0.1)}) == {}
+    assert fields({"age_first_child_yrs": around(25, 0.2)}) == {}
     assert fields({"Age first visit": around(50, 0.2)}) == {"Age first visit": "age"}
+
+
+@pytest.mark.parametrize(
+    ("description", "found"),
+    [("Head teacher's gender", {}), ("Is the respondent a man or a woman?", {"zq": "sex"})],
+)
+def test_cells_of_male_and_female_may_be_someone_elses(description, found):
+    assert fields({"zq": ["male", "female"] * N}, descriptions={"zq": description}) == found
 
 
 def test_hour_zero_is_the_baseline():

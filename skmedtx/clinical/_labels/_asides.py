@@ -65,11 +65,11 @@ _FIRST_DAY = re.compile(r"(?i)(?:in|during|over|within) (?:the )?first (?:24 ?h\
 # Each picks out some cases, or another occasion: "Stroke (after discharge)", "Weight at the previous visit".
 _RESTRICTION = re.compile(
     r"(?i)(?:^|[(\[]|[,:;] )(?:after|at which)\b"
-    r"|\b(?:due to|because of|cause of|reason for|during (?:the )?follow)"
-    r"|\b(?:study (?:completion|exit)|close-?out)"
+    r"|\b(?:due to|because of|cause of|complication of|reason for)"
+    r"|\b(?:during (?:the )?follow|at discharge|study (?:completion|exit)|close-?out)"
     rf"|\b{_COUNT} ?(?:week|month|year)s? (?:after|before|later|earlier)\b"
     rf"|\bat (?:week|month|year) (?!0){_COUNT}\b"
-    r"|(?<!since the )\b(?:previous|prior|next|earlier) (?:visit|admission|pregnancy|wave|exam|survey)"
+    r"|\b(?:previous|prior|next|earlier) (?:visit|admission|pregnancy|wave|exam|survey)"
 )
 # After one of these, a yes may not mean that the patient has it: "Stroke (not yet confirmed)".
 _DOUBT = re.compile(
@@ -136,7 +136,7 @@ def restricts(remark: str, subject: str) -> bool:
     """Whether a remark denies its subject, or makes it that of another time, cause, site or specimen."""
     if _STARTS_EXAMPLE.match(remark.strip(_PUNCTUATION)):
         return False
-    lists, text = label_words(), remark.strip()
+    lists, text = label_words(), _FIRST_DAY.sub("", _LATELY.sub("", remark)).strip()
     new_words = set(stems(text)).difference(stems(subject))
     if _RESTRICTION.search(text) or _DOUBT.search(text) or not lists.narrowing.isdisjoint(new_words):
         return True

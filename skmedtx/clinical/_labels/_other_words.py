@@ -158,7 +158,7 @@ def _known_effect(
             return _NO_EFFECT
     if word in _listed_for(field, label_words().rules_out) or _makes_a_score(label, position, field):
         return _RULES_OUT
-    if (field.concept, word) == ("age", "first") and position == len(label.words) - 1:  # at a first what?
+    if field.concept == "age" and _is_an_unnamed_first(label, position):
         return _RULES_OUT
     other_concept = label_words().redirects.get(field.name, {}).get(word)
     if other_concept:
@@ -170,6 +170,12 @@ def _known_effect(
     if word == "no" and label.words[position - 1 : position] == ("yes",):  # "smoker yes/no"
         return _NO_EFFECT
     return _qualifier_effect(word, field)
+
+
+def _is_an_unnamed_first(label: Label, position: int) -> bool:
+    """Whether "first" has no occasion after it. An "age_first" is at a first drink, birth or illness."""
+    word, *following = map(stem, label.words[position:])
+    return word == "first" and set(following) <= {"year"}
 
 
 def _makes_a_score(label: Label, position: int, field: Field) -> bool:

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from skmedtx.clinical._labels._names import vocabulary_index
-from skmedtx.clinical._labels._words import label_words, stems
+from skmedtx.clinical._labels._names import squash, vocabulary_index
+from skmedtx.clinical._labels._words import label_words, split_label, stems
 from skmedtx.clinical._units import parse_unit
 
 _MOST_CHARACTERS = 300  # that are read
@@ -32,9 +32,15 @@ def tidy_description(description: str) -> str:
     text = _QUESTION_NUMBER.sub("", description[:_MOST_CHARACTERS])
     text = _MEAN_OF_READINGS.sub("mean", _PRECISION.sub("in ", text))
     ending = _UNIT_AT_END.search(text)
-    if ending and parse_unit(ending["unit"]):
+    if ending and parse_unit(ending["unit"]) and not _is_a_name(ending["unit"]):
         return f"{text[: ending.start()].rstrip(' ,-')} ({ending['unit']})"
     return text
+
+
+def _is_a_name(unit: str) -> bool:
+    """Whether a unit is itself a concept's name, as "pack-years" is."""
+    words = split_label(unit).words
+    return len(words) > 1 and vocabulary_index().has_sure_key(squash(words))
 
 
 def has_other_owner(text: str) -> bool:
@@ -55,7 +61,7 @@ def with_child_as_patient(text: str) -> str:
     'Has the patient had a cough?'
     """
     child = "|".join(sorted(label_words().child))
-    return re.sub(rf"(?i)\b(?:(?:the|your|this) )?(?:{child})\b", "the patient", text)
+    return re.sub(rf"(?i)(?:^|\b(?:the|your|this) |(?<= of ))(?:{child})\b", "the patient", text)
 
 
 def names_a_year(text: str) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._labels._candidates import LabelCandidate, gist
 from skmedtx.clinical._labels._names import HINTED, SURE
+from skmedtx.clinical._labels._prose import has_other_owner
 from skmedtx.clinical._labels._words import is_qualified, label_words
 from skmedtx.clinical._parsing._answers import without_code
 from skmedtx.clinical._parsing._numbers import EITHER_MARK
@@ -117,7 +118,7 @@ def _is_spelt_category(checked: Checked) -> bool:
 def _by_cells_alone(column: SourceColumn, targets: Targets) -> list[Checked]:
     """Cells that can be only one thing: "120/80", "55M", "dead", or "male" and "female"."""
     profile = column.profile
-    if is_qualified(column.label) or is_qualified(column.description or ""):
+    if any(is_qualified(text) or has_other_owner(text) for text in (column.label, column.description or "")):
         return []
     if profile.second_numbers is not None:
         systolic, diastolic = targets.of_concept(SYSTOLIC), targets.of_concept(DIASTOLIC)
