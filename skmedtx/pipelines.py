@@ -1,7 +1,6 @@
 """Ready-made Pipelines, and taking a fitted one to a new source."""
 
 import copy
-import warnings
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -17,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 import skmedtx as mt  # its names load on first use, so a Pipeline imports only its own steps
 from skmedtx._utils._nested import fit_source, fitted_parts
 from skmedtx._utils._tables import as_frame, is_frame
+from skmedtx._utils._warning import warn
 from skmedtx.base import MatcherMixin, PerSourceMixin, PooledModelMixin
 from skmedtx.clinical._codebook import CodebooksLike
 from skmedtx.clinical._schema import SOURCE, SchemaLike
@@ -298,10 +298,9 @@ def add_source(
     mark_unit_doubts(fitted_parts(moved))
 
     if y is not None and not any(isinstance(step, PooledModelMixin) for step in reached):
-        warnings.warn(
+        warn(
             "The outcomes are not used, as the model has no PartialPoolingClassifier that can learn them.",
             DataWarning,
-            stacklevel=2,
         )
     return moved
 

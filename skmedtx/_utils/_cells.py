@@ -1,6 +1,5 @@
 """A harmonised table's cells as checked numbers and category codes."""
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -11,6 +10,7 @@ import pandas as pd
 from skmedtx._utils._columns import COPY_ON_WRITE, Columns, Rows
 from skmedtx._utils._record import FieldRecords, TableRecord
 from skmedtx._utils._tables import SourceCounter, give_table, is_frame, source_rows
+from skmedtx._utils._warning import warn
 from skmedtx.clinical._schema import SOURCE
 from skmedtx.exceptions import DataWarning
 
@@ -92,11 +92,10 @@ class Cells(Columns):
         codes = self.lookup(name, values)
         is_new = codes == UNKNOWN
         if is_new.any():
-            warnings.warn(
+            warn(
                 f"{self.step} takes {is_new.sum()} cells of {name!r} as missing, "
                 "since their category is new to it.",
                 DataWarning,
-                stacklevel=2,
             )
             codes[is_new] = MISSING
         return codes

@@ -1,12 +1,12 @@
 """What a step does about what the data could not settle, and how it tells the user."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import pandas as pd
 
 from skmedtx._utils._report_table import ReportTable
+from skmedtx._utils._warning import warn
 from skmedtx.exceptions import AmbiguousDataError, DoubtWarning
 
 ON_AMBIGUOUS = ("auto", "raise", "missing")
@@ -84,7 +84,7 @@ def warn_of_doubts(step: str, places_by_outcome: Mapping[str, Sequence[str]]) ->
             f"{step} was in doubt: {'; '.join(parts)}. Its report() lists them first. To settle them, "
             'save_review(model, "review.xlsx"), and pass the edited sheet as review=.'
         )
-        warnings.warn(message, DoubtWarning, stacklevel=4)
+        warn(message, DoubtWarning)
 
 
 def n_columns(count: int) -> str:

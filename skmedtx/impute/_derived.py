@@ -1,6 +1,5 @@
 """Filling a trait from the traits that it depends on."""
 
-import warnings
 from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any, Self
@@ -16,6 +15,7 @@ from skmedtx._utils._harmonised import count_values, describe_table, of_type, ta
 from skmedtx._utils._record import as_plain_data
 from skmedtx._utils._tables import take_table
 from skmedtx._utils._threads import one_blas_thread
+from skmedtx._utils._warning import warn
 from skmedtx.base import ReportMixin, TableTransformerMixin
 from skmedtx.clinical._formulas import formulas
 from skmedtx.clinical._schema import SchemaLike
@@ -166,21 +166,19 @@ class DerivedTraitImputer(ReportMixin, OneToOneFeatureMixin, TableTransformerMix
         self._identities = allowed.only([name for name in allowed.names if name not in self.unconfirmed_])
 
         if self.refuted_:
-            warnings.warn(
+            warn(
                 "DerivedTraitImputer fills these fields by no formula, as its results don't fit a source: "
                 f"{self.refuted_}. State the right units of {allowed.columns} in a schema.",
                 DoubtWarning,
-                stacklevel=2,
             )
         unused = allowed.only([name for name, own in self._confirming.items() if len(own) < len(sources)])
         forgone, derived = unused.derive(sample, self.refuted_), sample | self._derive(sample, sources)
         if any((np.isnan(derived[name]) & ~np.isnan(values)).any() for name, values in forgone.items()):
-            warnings.warn(
+            warn(
                 f"DerivedTraitImputer does not use the formulas {list(unused.names)} where their units are "
                 "only assumed and no complete rows of the source confirm them. "
                 f"State the units of {unused.columns} in a schema.",
                 DoubtWarning,
-                stacklevel=2,
             )
 
     def _derive(self, values: Values, sources: Mapping[str, Rows]) -> Values:

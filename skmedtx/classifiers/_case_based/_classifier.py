@@ -1,7 +1,6 @@
 """Risk groups from the most similar known cases."""
 
 import math
-import warnings
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any, Self
@@ -14,6 +13,7 @@ from sklearn.utils.multiclass import unique_labels
 
 from skmedtx._utils._params import check_choice
 from skmedtx._utils._tables import take_table, without_source
+from skmedtx._utils._warning import warn
 from skmedtx.classifiers._case_based._coding import Coding, decode, encode, learn_coding, widen_coding
 from skmedtx.classifiers._case_based._fields import FieldWeights, scale
 from skmedtx.classifiers._case_based._retrieval import (
@@ -162,11 +162,10 @@ class CaseBasedClassifier(ClassifierMixin, BaseEstimator):
         votes = self._count_votes(patients)
         n_without_precedent = len(patients) - votes.has_precedent.sum()
         if n_without_precedent:
-            warnings.warn(
+            warn(
                 f"{n_without_precedent} of {len(patients)} patients have no similar case, and get the class "
                 "prior. has_precedent(X) says which.",
                 DataWarning,
-                stacklevel=2,
             )
         return self._probabilities(votes)
 

@@ -1,6 +1,5 @@
 """Sources that are added after `fit`: their outcomes, and the fields that they lack."""
 
-import warnings
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
@@ -10,6 +9,7 @@ from sklearn.base import BaseEstimator
 
 from skmedtx._utils._nested import class_positions
 from skmedtx._utils._tables import source_codes
+from skmedtx._utils._warning import warn
 from skmedtx.classifiers._common._checks import take_outcomes
 from skmedtx.classifiers._risk._classifier import RiskClassifier
 from skmedtx.exceptions import ValidationWarning
@@ -26,11 +26,10 @@ def take_new_labels(model: BaseEstimator, y: Any, source: str, n_rows: int) -> n
             f"{model.classes_.tolist()}. Recode them."
         )
     if len(np.unique(labels)) == 1:
-        warnings.warn(
+        warn(
             f"Every outcome given for source {source!r} is {y.tolist()[0]!r}, so all its risks will "
             "lean that way. Give outcomes for a random sample of its patients, or none.",
             ValidationWarning,
-            stacklevel=3,
         )
     return labels
 

@@ -3,7 +3,6 @@
 A number, a flag or an ordered category is one column. Any other category has a column for each value.
 """
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +11,7 @@ from sklearn.base import BaseEstimator
 
 from skmedtx._utils._cells import MISSING, UNKNOWN, Cells
 from skmedtx._utils._record import TableRecord
+from skmedtx._utils._warning import warn
 from skmedtx.classifiers._common._categories import common_values
 from skmedtx.classifiers._risk._table import Table
 from skmedtx.clinical._directions import leading_concepts, sicker_direction, sickness_of_values
@@ -116,10 +116,9 @@ def _warn_of_new_values(step: str, n_new: dict[str, int]) -> None:
     named = ", ".join(map(repr, list(n_new)[:_MOST_NAMED]))
     if len(n_new) > _MOST_NAMED:
         named += f" and {len(n_new) - _MOST_NAMED} more fields"
-    warnings.warn(
+    warn(
         f"{step} takes {sum(n_new.values())} cells of {named} as missing, since their category is new to it.",
         DataWarning,
-        stacklevel=2,
     )
 
 

@@ -1,6 +1,5 @@
 """Targets in which -1 marks a missing label."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy.sparse import issparse
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
 
+from skmedtx._utils._warning import warn
 from skmedtx.exceptions import DoubtWarning
 
 UNLABELLED = -1  # as in scikit-learn's semi-supervised estimators
@@ -41,9 +41,7 @@ def encode_labels(y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         raise ValueError("y has no labelled row: all are -1.")
     only_one_class = (y[known] == y[known][0]).all()
     if only_one_class and not known.all():  # as when two classes are coded -1 and 1
-        warnings.warn(
-            "y has only one class besides -1, so -1 is taken as a class.", DoubtWarning, stacklevel=3
-        )
+        warn("y has only one class besides -1, so -1 is taken as a class.", DoubtWarning)
         known[:] = True
 
     labels = y[known]

@@ -1,6 +1,5 @@
 """What a user gives as a patient, as rows that the model can take."""
 
-import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,7 @@ import pandas as pd
 from skmedtx._utils._events._column import EVENTS, has_events
 from skmedtx._utils._events._lists import EventLists
 from skmedtx._utils._tables import ONLY_SOURCE, PATIENT, as_frame, is_frame, source_rows
+from skmedtx._utils._warning import warn
 from skmedtx.clinical._schema import SOURCE
 from skmedtx.evaluation._explain._steps import Steps
 from skmedtx.exceptions import DataWarning
@@ -92,7 +92,7 @@ def _with_source(frame: pd.DataFrame, source: str | None, steps: Steps) -> pd.Da
         source = steps.sources[0] if len(steps.sources) == 1 else NO_SOURCE
     elif str(source) not in steps.sources:
         message = f"The model has no source {source!r}, so the risk is that of an average source."
-        warnings.warn(message + did_you_mean(str(source), steps.sources), DataWarning, stacklevel=4)
+        warn(message + did_you_mean(str(source), steps.sources), DataWarning)
     return frame.assign(**{SOURCE: str(source)})
 
 
@@ -112,7 +112,7 @@ def _tell_of_unknown(labels: list[str], known: Collection[str], was_typed: bool)
             raise ValueError(f"The model has no field or column {label!r}.{hint}")
     if labels:
         message = f"The model has no field or column {labels}, so their values are not used."
-        warnings.warn(message, DataWarning, stacklevel=4)
+        warn(message, DataWarning)
 
 
 def _completed(frame: pd.DataFrame, steps: Steps) -> pd.DataFrame:

@@ -1,12 +1,12 @@
 """The outcomes of a validation, and which class is the event."""
 
-import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from skmedtx._utils._warning import warn
 from skmedtx.classifiers._common._checks import take_labels
 from skmedtx.exceptions import ValidationWarning
 
@@ -14,8 +14,6 @@ from skmedtx.exceptions import ValidationWarning
 _PLAIN_EVENTS = ("yes", "y", "true", "positive", "pos", "present", "1")
 # An error names no more classes than this.
 MOST_CLASSES_NAMED = 10
-# A warning points past its own function, `read_outcomes`, `read_cohort` and `evaluate`, at the user's line.
-_USERS_FRAME = 6
 
 
 @dataclass(frozen=True)
@@ -56,4 +54,4 @@ def _warn_of_unclear_event(classes: list[Hashable]) -> None:
     last = classes[-1]
     if len(classes) == 2 and isinstance(last, str) and last.lower() not in _PLAIN_EVENTS:
         message = f"Taking {last!r} as the event, not {classes[0]!r}. State it with pos_label=."
-        warnings.warn(message, ValidationWarning, stacklevel=_USERS_FRAME)
+        warn(message, ValidationWarning)

@@ -7,6 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from skmedtx._utils._warning import warn
+from skmedtx.exceptions import SkmedtxWarning
+
 _NUMBERS = re.compile(r"\b\d[\d,.]*(?![\w'])")  # counts and medians, which differ between folds
 
 
@@ -45,7 +48,10 @@ def with_its_warnings(callers_process: int, job: Callable[..., Any], *args: Any)
 
 def warn_again(raised: Iterable[Raised]) -> None:
     for each in raised:
-        warnings.warn_explicit(*each)
+        if issubclass(each.category, SkmedtxWarning):
+            warn(each.message, each.category)  # a worker could not know the user's line
+        else:
+            warnings.warn_explicit(*each)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Leaving out the fields that are the outcome under another name."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -12,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from skmedtx._utils._harmonised import count_values
 from skmedtx._utils._patients import patient_groups
 from skmedtx._utils._tables import input_names, source_codes, take_table
+from skmedtx._utils._warning import warn
 from skmedtx.base import DropperMixin
 from skmedtx.clinical._schema import SOURCE
 from skmedtx.exceptions import ValidationWarning
@@ -86,7 +86,7 @@ class OutcomeLeakFilter(DropperMixin, TableSelector):
                 f"OutcomeLeakFilter left out what seems to be the outcome under another name: {reasons}. "
                 f"If it is known before the outcome, keep it: OutcomeLeakFilter(keep={list(self.dropped_)})"
             )
-            warnings.warn(message, ValidationWarning, stacklevel=2)
+            warn(message, ValidationWarning)
         return self
 
     def _find(self, frame: pd.DataFrame, y: Any, patients: np.ndarray | None) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Checking each reading against its field's range."""
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from skmedtx._utils._events._grouping import count_codes, positions_by_code
 from skmedtx._utils._events._kernel import kernel
 from skmedtx._utils._harmonised import Counts
+from skmedtx._utils._warning import warn
 from skmedtx.exceptions import DataWarning
 from skmedtx.harmonize._events._channels import Readings
 from skmedtx.harmonize._ranges._limits import ANY_NUMBER, with_rounding
@@ -55,7 +55,7 @@ def _warn_if_mostly_impossible(readings: Readings, n_outside: np.ndarray) -> Non
     if places:
         message = f"Most readings of {', '.join(places)} are impossible. "
         message += "Check the unit and the codes for a missing value."
-        warnings.warn(message, DataWarning, stacklevel=4)
+        warn(message, DataWarning)
 
 
 def _ends(readings: Readings, ranges: Ranges) -> np.ndarray:

@@ -1,6 +1,5 @@
 """What the converter learns of its sources' items, and converting their readings by it."""
 
-import warnings
 from collections import ChainMap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +13,7 @@ from skmedtx._utils._columns import Rows
 from skmedtx._utils._harmonised import unique_name
 from skmedtx._utils._record import FieldRecords
 from skmedtx._utils._tables import source_rows
+from skmedtx._utils._warning import warn
 from skmedtx.clinical._field import Field
 from skmedtx.exceptions import AmbiguousDataError, DataWarning
 from skmedtx.harmonize._doubts import Policy, add_source_hint, doubt_error, warn_of_doubts
@@ -228,7 +228,7 @@ class ItemUnits:
                 problem = f"{_STEP} doesn't know the unit of {keys} in source {source!r}. "
                 raise AmbiguousDataError(problem + add_source_hint(source))
             message = f"Source {source!r} had no unit for {keys} in fit, so they are left empty."
-            warnings.warn(message, DataWarning, stacklevel=4)
+            warn(message, DataWarning)
 
 
 def _number(channel: Channel, fields: FieldRecords) -> Field | None:

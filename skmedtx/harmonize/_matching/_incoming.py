@@ -1,8 +1,8 @@
 """Rows that reach `transform`, which may lack a column, have a new one, or be unreadable."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 
+from skmedtx._utils._warning import warn
 from skmedtx.clinical._schema import NOTE
 from skmedtx.exceptions import DataWarning
 from skmedtx.harmonize._columns._decoding import CellCounts
@@ -44,7 +44,7 @@ def warn_of_unreadable(counted: Sequence[tuple[str, Mapping[str, CellCounts]]]) 
                 places.append(f"{counts.unreadable} in {label!r} of source {source!r}")
     if places:
         message = f"LabelMatcher could not read some cells, and left them empty: {'; '.join(places)}."
-        warnings.warn(message, DataWarning, stacklevel=4)
+        warn(message, DataWarning)
 
 
 def _warn_of_unused(source: str, unplanned: Sequence[str], fitted_labels: Sequence[str]) -> None:
@@ -52,8 +52,7 @@ def _warn_of_unused(source: str, unplanned: Sequence[str], fitted_labels: Sequen
     seen = set(fitted_labels)
     unused = [label for label in unplanned if NOTE not in label and label in seen]
     if unused:
-        warnings.warn(
+        warn(
             f"The columns {unused} were empty for source {source!r} in fit, so their values are not used.",
             DataWarning,
-            stacklevel=2,
         )

@@ -1,11 +1,11 @@
 """Sources that come after `fit`. They take the same stages, and then keep to the fitted fields."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from skmedtx._utils._warning import warn
 from skmedtx.exceptions import DataWarning
 from skmedtx.harmonize._columns._decoding import decode
 from skmedtx.harmonize._columns._plan import Plan
@@ -54,7 +54,7 @@ def plan_new_source(
     if not filled:
         raise ValueError(f"The new source has none of the model's fields: {lacking[:_FIELDS_IN_ERROR]}.")
     if lacking:
-        warnings.warn(f"Source {source!r} lacks the fields {lacking}.", DataWarning, stacklevel=3)
+        warn(f"Source {source!r} lacks the fields {lacking}.", DataWarning)
     return columns
 
 

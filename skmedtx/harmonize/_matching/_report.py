@@ -1,7 +1,6 @@
 """Telling the user what was decided, and what could not be."""
 
 import json
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -10,6 +9,7 @@ import pandas as pd
 
 from skmedtx._utils._record import FieldRecord
 from skmedtx._utils._report_table import ReportTable
+from skmedtx._utils._warning import warn
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._vocabulary import vocabulary
 from skmedtx.exceptions import AmbiguousDataError, DataWarning
@@ -151,11 +151,10 @@ def warn_of_results(columns: Sequence[PlannedColumn], has_schema: bool) -> None:
     unmatched = _sources_that_match_nothing(columns)
     if unmatched:
         outcome = "Their rows are empty" if has_schema else "Their columns are kept under their own labels"
-        warnings.warn(
+        warn(
             f"No column of the sources {unmatched[:_SOURCES_IN_WARNING]} matches a known field or another "
             f"source's column. {outcome}. Say what they are with descriptions= or mapping=.",
             DataWarning,
-            stacklevel=4,
         )
 
 
@@ -164,11 +163,10 @@ def warn_of_unknown_names(columns: Sequence[PlannedColumn], records: Iterable[Fi
     fed = {name for planned in columns for name in planned.plan.field_names}
     unknown = [record.name for record in records if record.name not in fed and not record.field.concept]
     if unknown:
-        warnings.warn(
+        warn(
             f"The schema's fields {unknown} are not in the vocabulary and match no column, so are empty. "
             "Use the vocabulary's names, or say which column feeds each with mapping=.",
             DataWarning,
-            stacklevel=4,
         )
 
 

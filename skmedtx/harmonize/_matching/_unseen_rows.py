@@ -5,12 +5,12 @@ itself, with no rows and no neighbours, since a row's result must not depend on 
 make `transform` raise or warn.
 """
 
-import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
+from skmedtx._utils._warning import warn
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._schema import NOTE, SOURCE
 from skmedtx.exceptions import AmbiguousDataError, DataWarning, DoubtWarning
@@ -157,7 +157,7 @@ def _report_doubt(column: SourceColumn, on_ambiguous: str) -> None:
     doubt, hint = f"LabelMatcher can't tell how {column.where} is coded", add_source_hint(column.source)
     if on_ambiguous != "missing":
         raise AmbiguousDataError(f"{doubt}. {hint}")
-    warnings.warn(f"{doubt}, and left the cells in doubt empty. {hint}", DoubtWarning, stacklevel=2)
+    warn(f"{doubt}, and left the cells in doubt empty. {hint}", DoubtWarning)
 
 
 def _check_coverage(source: str, plans: Plans, fields: Mapping[str, Field], labels: Sequence[str]) -> None:
@@ -170,4 +170,4 @@ def _check_coverage(source: str, plans: Plans, fields: Mapping[str, Field], labe
     lacking = [name for name in fields if name not in filled]
     if lacking:
         message = f"No label of source {source!r} names {lacking}. {add_source_hint(source)}"
-        warnings.warn(message, DataWarning, stacklevel=2)
+        warn(message, DataWarning)

@@ -1,6 +1,5 @@
 """Making impossible values missing."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from skmedtx._utils._harmonised import Counts, describe_table, of_type, take_fit
 from skmedtx._utils._params import check_choice
 from skmedtx._utils._record import FieldRecord, TableRecord, as_plain_data
 from skmedtx._utils._tables import take_table
+from skmedtx._utils._warning import warn
 from skmedtx.base import HarmonizerMixin, PerSourceMixin, ReadingsMixin, ReportMixin, TableTransformerMixin
 from skmedtx.clinical._schema import SchemaLike
 from skmedtx.exceptions import AmbiguousDataError, DataWarning
@@ -202,7 +202,7 @@ class RangeCleaner(
                 {"schema": {name: {"concept": None}}},
             )
         message = f"{problem} Check the column's unit and its codes for a missing value."
-        warnings.warn(message, DataWarning, stacklevel=2)
+        warn(message, DataWarning)
 
     def transform(self, X: Any) -> Any:
         """Clean the values. A DataFrame gives a DataFrame with the same index, and an array an array."""

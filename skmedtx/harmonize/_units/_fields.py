@@ -1,11 +1,10 @@
 """Which field each of the converter's columns is, and so which unit it is to be brought into."""
 
-import warnings
-
 import pandas as pd
 
 from skmedtx._utils._harmonised import assume_field, find_categories
 from skmedtx._utils._record import FieldRecord, FieldRecords, TableRecord, schema_records
+from skmedtx._utils._warning import warn
 from skmedtx.clinical._schema import SOURCE, UNIT, SchemaLike
 from skmedtx.clinical._units import standard_unit
 from skmedtx.exceptions import AmbiguousDataError, DataWarning
@@ -88,4 +87,4 @@ def _tell_of_default_units(step: object, fields: FieldRecords, frame: pd.DataFra
     if any(label == SOURCE or label.endswith(UNIT) for label in frame.columns):
         schema = {record.name: record.to_dict() for record in fields.values()}
         raise AmbiguousDataError(problem, {"schema": schema})
-    warnings.warn(f"{problem} It gives those.", DataWarning, stacklevel=4)
+    warn(f"{problem} It gives those.", DataWarning)

@@ -1,10 +1,10 @@
 """What the converter has learnt, and converting any rows by it."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from skmedtx._utils._record import TableRecord
+from skmedtx._utils._warning import warn
 from skmedtx.clinical._plausibility import ColumnUnit
 from skmedtx.exceptions import AmbiguousDataError, DataWarning
 from skmedtx.harmonize._doubts import add_source_hint
@@ -127,7 +127,7 @@ class Learnt:
             ]
             if emptied:
                 message = f"Source {source!r} had no unit for {emptied} in fit, so they are left empty."
-                warnings.warn(message, DataWarning, stacklevel=4)
+                warn(message, DataWarning)
             came_in[source] = {
                 column: unit
                 for column, unit in learnt.items()

@@ -1,9 +1,9 @@
 """Reading a study's data dictionary."""
 
 import os
-import warnings
 from collections.abc import Iterable
 
+from skmedtx._utils._warning import warn
 from skmedtx.clinical._codebook import Codebook, CodebookEntry
 from skmedtx.exceptions import DataWarning, SkmedtxWarning
 from skmedtx.io._codebook._redcap import is_redcap_header, redcap_entries
@@ -63,7 +63,7 @@ def read_codebook(
             codebooks += _read_file(file, sheet, encoding, remarks)
     codebook = _combined(codebooks, remarks)
     for remark in remarks:
-        warnings.warn(remark, stacklevel=2)
+        warn(remark)
     return codebook
 
 

@@ -5,12 +5,12 @@ mass or a factor, so the file keeps the factors too, and loading says if any has
 """
 
 import math
-import warnings
 from collections.abc import Iterator
 
 from sklearn.base import BaseEstimator
 
 from skmedtx._utils._nested import fitted_parts
+from skmedtx._utils._warning import warn
 from skmedtx.clinical._field import Field
 from skmedtx.clinical._resolve import resolve
 from skmedtx.clinical._units import conversion
@@ -42,7 +42,7 @@ def warn_of_changes(model: BaseEstimator, saved: Conversions, release: str) -> N
             f"This release converts {', '.join(changed)} otherwise than skmedtx {release}, which saved the "
             "model. Risks that rest on those values will differ, so validate the model again."
         )
-        warnings.warn(message, DataWarning, stacklevel=3)
+        warn(message, DataWarning)
 
 
 def _fields(model: BaseEstimator) -> Iterator[tuple[Field, set[str]]]:

@@ -2,7 +2,6 @@
 
 import os
 import unicodedata
-import warnings
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from skmedtx._utils._params import check_choice
+from skmedtx._utils._warning import warn
 from skmedtx.exceptions import DataWarning, DoubtWarning
 from skmedtx.io._files import FileText, UnreadableError, check_size, decode_text, with_plain_letters
 from skmedtx.io._notes._word import read_word
@@ -67,16 +67,15 @@ def read_notes(
             raise ValueError(message)
         if on_unreadable == "raise":
             raise ValueError(f'{message}\nPass on_unreadable="warn" to read the others.')
-        warnings.warn(message, DataWarning, stacklevel=2)
+        warn(message, DataWarning)
     if not notes:
         raise ValueError(f"{folder} holds no .txt or .docx file.")
     guesses = {name: note.guessed_encoding for name, note in notes.items() if note.guessed_encoding}
     if guesses:
-        warnings.warn(
+        warn(
             "These files are not Unicode, so their code page is a guess. Check their accented letters, and "
             f"pass encoding= to confirm or change it:{_listed(guesses)}",
             DoubtWarning,
-            stacklevel=2,
         )
     texts = {name: note.text for name, note in notes.items()}
     return pd.Series(texts, name="note").rename_axis("file").sort_index()

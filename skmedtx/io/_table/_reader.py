@@ -1,11 +1,11 @@
 """Reading a table from a file as people save it."""
 
 import os
-import warnings
 from collections.abc import Callable, Sequence
 
 import pandas as pd
 
+from skmedtx._utils._warning import warn
 from skmedtx.io._files import File
 from skmedtx.io._opening import Kind, kind_of, opened
 from skmedtx.io._table._delimited._reader import read_delimited
@@ -109,5 +109,5 @@ def read_table(
     with opened(path, MAX_BYTES) as file:
         reading = _READERS.get(kind_of(file), read_statistical)(file, options)
     for warning in reading.warnings:
-        warnings.warn(warning, stacklevel=2)
+        warn(warning)
     return reading.table

@@ -1,7 +1,6 @@
 """Replace the identifiers in clinical text with placeholders."""
 
 import datetime
-import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from functools import partial
 from itertools import chain
@@ -15,6 +14,7 @@ from joblib.externals.loky.backend import reduction as loky_reduction
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
+from skmedtx._utils._warning import warn
 from skmedtx.exceptions import DataWarning
 from skmedtx.text._deid._chunks import Settings, Survey, find_spans, survey_texts
 from skmedtx.text._deid._corpus import MEDICINE, digest, learn, salt_of
@@ -270,11 +270,10 @@ def _warn_of_other_languages(found: list[list[Span]]) -> None:
         position for position, spans in enumerate(found) if any(span.kind == FOREIGN for span in spans)
     ]
     if foreign:
-        warnings.warn(
+        warn(
             f"Deidentifier reads only English and Georgian, and replaced other text with [{FOREIGN}] in "
             f"{len(foreign):,} of {len(found):,} texts. The first is at position {foreign[0]}.",
             DataWarning,
-            stacklevel=4,
         )
 
 

@@ -1,6 +1,5 @@
 """Notes that a table holds under labels of its own, such as "Clinical summary"."""
 
-import warnings
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 
 from skmedtx._utils._record import TableRecord
 from skmedtx._utils._tables import give_table
+from skmedtx._utils._warning import warn
 from skmedtx.clinical._labels._words import split_label
 from skmedtx.clinical._schema import SOURCE
 from skmedtx.exceptions import DataWarning
@@ -25,11 +25,10 @@ def find_prose_columns(frame: pd.DataFrame, but: Collection[str]) -> list[str]:
     texts = [label for label, dtype in dtypes if dtype.kind in "OU" and pd.api.types.is_string_dtype(dtype)]
     found = [label for label in texts if _is_prose(frame[label]) and split_label(label).words not in left_out]
     if found:
-        warnings.warn(
+        warn(
             f"NoteParser reads the columns {found} as notes. If one was written after the outcome was known, "
             "leave it out with exclude=.",
             DataWarning,
-            stacklevel=5,
         )
     return found
 

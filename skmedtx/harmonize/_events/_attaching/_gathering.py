@@ -1,6 +1,5 @@
 """Each row's events, with their times as offsets from its index time."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skmedtx._utils._events._lists import EventLists, concatenate, later_times
+from skmedtx._utils._warning import warn
 from skmedtx.exceptions import DataWarning
 from skmedtx.harmonize._events._attaching._cells import NO_ITEM, EventCells
 from skmedtx.harmonize._events._attaching._keys import Keys
@@ -53,7 +53,7 @@ def _warn_of_left_out(left_out: Mapping[str, np.ndarray], n_events: int) -> None
     causes = [f"{np.count_nonzero(flags):,} {why}" for why, flags in left_out.items() if flags.any()]
     if causes:
         message = f"attach_events left out some of the {n_events:,} events: {', '.join(causes)}."
-        warnings.warn(message, DataWarning, stacklevel=4)
+        warn(message, DataWarning)
 
 
 def _in_rows(

@@ -1,6 +1,5 @@
 """What LabelMatcher learns of its sources' items, and how it reads items that it has not learnt."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -8,6 +7,7 @@ from typing import Self
 
 from skmedtx._utils._events._column import EVENTS
 from skmedtx._utils._events._items import Item
+from skmedtx._utils._warning import warn
 from skmedtx.exceptions import DataWarning
 from skmedtx.harmonize._columns._plan import DROP, Entry, Plan
 from skmedtx.harmonize._columns._source_column import SourceColumn, read_columns
@@ -36,7 +36,7 @@ class NewItems:
     def __init__(self, events: SourceEvents, progress: bool) -> None:
         if events.has_unread_notes():
             message = "LabelMatcher does not use the dated notes among the events. Put NoteParser before it."
-            warnings.warn(message, DataWarning, stacklevel=4)
+            warn(message, DataWarning)
         self.events, self._progress = events, progress
         self.texts = {
             source: [events.lists.items[code] for code in codes]
@@ -192,7 +192,7 @@ class FittedItems:
         unseen = self._plan_unseen([text for text in texts if text not in known], source, known, fitted)
         if shared is None and any(Item.from_text(text).kind != "fact" for text in unseen):
             message = f"The items of source {source!r} are matched by their labels alone. "
-            warnings.warn(message + add_source_hint(source), DataWarning, stacklevel=5)
+            warn(message + add_source_hint(source), DataWarning)
         return known | unseen
 
     def _plan_unseen(self, texts: Sequence[str], source: str, known: Plans, fitted: Fitted) -> Plans:

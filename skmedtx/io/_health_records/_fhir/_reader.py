@@ -1,7 +1,6 @@
 """Reading people and their events from FHIR files."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 from tqdm.auto import tqdm
 
+from skmedtx._utils._warning import warn
 from skmedtx.exceptions import DataWarning
 from skmedtx.io._health_records._cohort import check_all_found, check_index_time, make_table
 from skmedtx.io._health_records._fhir._collecting import Collector
@@ -51,7 +51,7 @@ def read_fhir(path: str | os.PathLike[str], *, index_time: pd.Series) -> pd.Data
             f"{n_untraceable:,} resources are left out, as their subject is neither a reference such as "
             "'Patient/7' nor the identifier of one patient."
         )
-        warnings.warn(message, DataWarning, stacklevel=2)
+        warn(message, DataWarning)
     return make_table(index_time, keys, people, collector.events())
 
 
