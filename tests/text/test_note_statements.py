@@ -139,6 +139,12 @@ LISTS = [
     ("FAMILY/SOCIAL HISTORY: Positive for diabetes. Nonsmoker.", "-current_smoker"),
     ("Malignancy cannot be entirely excluded.", ""),
     ("Legs are swollen.", "+oedema"),
+    ("He smoked for 30 years.", ""),
+    ("She smoked 1 ppd for 20 years.", ""),
+    ("He has smoked for 30 years.", "+current_smoker"),
+    ("He smoked for 30 years. Tobacco: 5 cigarettes a day.", "+current_smoker"),
+    ("RESP: up to 15 PEEP.", ""),
+    ("RR 18 PEEP 5.", "respiratory_rate=18"),
     ("He smoked for 18 years. The patient quit in 1967.", "-current_smoker"),
     ("Long smoking history, quitting 10 years ago.", "-current_smoker"),
     ("He smokes and is thinking of quitting.", "+current_smoker"),
@@ -254,3 +260,8 @@ def test_fit_transform_reads_as_transform_does(keep):
     pd.testing.assert_frame_equal(table, parser.transform(notes))
     assert table.loc[len(pounds), "weight"] == pytest.approx(54.4, abs=0.1)
     assert parser.customary_units_ == NoteParser(SCHEMA, keep=keep).fit(notes).customary_units_
+
+
+def test_a_habit_that_may_have_ended_was_still_once_present():
+    table = NoteParser(["ever_smoker", "smoking_status"]).fit_transform(["He smoked for 30 years."])
+    assert table.loc[0].dropna().to_dict() == {"ever_smoker": 1}

@@ -1,10 +1,14 @@
 """Whether a habit, such as smoking, is spoken of as present or as over."""
 
+from itertools import pairwise
+
 from skmedtx.text._notes._context import has_role, has_text
 from skmedtx.text._notes._terms import YEARS, Sentence
 
 _NOW = frozenset(["current", "currently", "active", "smoke", "smokes", "drinks"])
 _RESUMED = ("restarted", "resumed", "relapsed", "again")
+_SIMPLE_PAST = ("smoked", "drank")
+_UP_TO_NOW = ("has", "have", "had", "still", "continues")
 _ENDS_ADJECTIVES = frozenset(["separator", "preposition", "verb", "name"])
 _ADVERBS_OF_PAST = ("past", "ex", "former", "formerly", "previously")
 
@@ -76,6 +80,18 @@ def is_long_without(sentence: Sentence, at: int) -> bool:
     if preposition == "since":
         return time.values[0] in YEARS
     return preposition in ("for", "in") and time.unit == "year"
+
+
+def may_have_ended(sentence: Sentence, at: int) -> bool:
+    """Whether a habit is told as in "he smoked for 30 years", and not as in "he has smoked for 30 years"."""
+    if is_of_now(sentence, at) or not has_text(sentence.terms, _SIMPLE_PAST):
+        return False
+    if has_text(sentence.terms, _UP_TO_NOW):
+        return False
+    return any(
+        before.text == "for" and term.quantity is not None and term.quantity.unit == "year"
+        for before, term in pairwise(sentence.terms)
+    )
 
 
 def is_of_now(sentence: Sentence, at: int) -> bool:

@@ -7,7 +7,7 @@ from skmedtx.clinical._field import Field
 from skmedtx.text._notes._findings._assertions import assertion
 from skmedtx.text._notes._findings._categories import assertion_of_category, category_at
 from skmedtx.text._notes._findings._forms import NOT_UNDERSTOOD, is_question
-from skmedtx.text._notes._findings._habits import is_long_without, is_of_now, is_resumed
+from skmedtx.text._notes._findings._habits import is_long_without, is_of_now, is_resumed, may_have_ended
 from skmedtx.text._notes._findings._remarks import is_denied_in_part, only_spoken_of
 from skmedtx.text._notes._findings._sites import has_right_site
 from skmedtx.text._notes._language._abbreviations import fits_context
@@ -19,6 +19,7 @@ from skmedtx.text._notes._terms import ANOTHER_PERSON, Link, Mention, Sentence
 _PASSING = (None, "symptoms", "signs", "medications")
 _OVER = ("former", "resolved")
 _DENIED_FOR_NOW = "denied for now"  # which says nothing of the past
+_AT_SOME_TIME = "present or former"
 _OBJECTIONS = {
     "relative": "a relative's",
     "other": ANOTHER_PERSON,
@@ -109,13 +110,15 @@ def _of_habit(sentence: Sentence, at: int, said: str) -> str:
         return "former"
     if said == "denied" and is_of_now(sentence, at):
         return _DENIED_FOR_NOW
+    if said == "present" and may_have_ended(sentence, at):
+        return _AT_SOME_TIME
     return said
 
 
 def _habit_rank(sentence: Sentence, at: int, said: str) -> int:
     if said == "denied":
         return _GIVEN_UP if is_question(sentence, at) else _NEVER
-    if said != "present":
+    if said not in ("present", _AT_SOME_TIME):
         return _GIVEN_UP
     if is_of_now(sentence, at):
         return _STATED_NOW
@@ -138,6 +141,8 @@ def _outcomes(field: Field) -> dict[str, float | str | None]:
     lasts = field.group not in _PASSING or is_history(field)
     own = prose(field).get("outcomes", {})
     outcomes = {"present": 1, "denied": 0, "former": lasts, "resolved": own.get("former", lasts)} | own
+    if outcomes["former"] == outcomes["present"]:
+        outcomes[_AT_SOME_TIME] = outcomes["present"]
     if field.type == "category":
         return {said: category(field, value) for said, value in outcomes.items() if isinstance(value, str)}
     if not outcomes["former"]:

@@ -29,6 +29,7 @@ _CONDITIONS = ("if", "unless", "should", "call", "in case", "patients with")
 _CONCENTRATIONS = ("/L", "/dL", "/mL", "/uL", "mOsm/kg")
 # What may be written on to a number: flags for high and low, a temperature's route, and oxygen.
 _SUFFIXES = ("h", "l", "hh", "ll", "r", "o", "po", "pr", "ax", "ra", "nc")
+_VENTILATOR_SETTINGS = ("peep", "ps", "ips", "pip")  # which nurses write after their number: "10 PEEP"
 _PULSED_RHYTHM = "atrial_fibrillation"  # whose rate, unlike other atrial rates, is that of the pulse
 _MODIFIERS = frozenset(["target", "change", "reference", "dose"])
 _DIPSTICK_RESULTS = frozenset(["answer_no", "answer_yes", "amount"])
@@ -85,6 +86,8 @@ def _not_a_measurement(sentence: Sentence, claim: Claim, field: Field) -> str | 
         return "a count of something else"
     if touches and term.text.isalpha() and term.text not in _SUFFIXES:
         return "part of a word"
+    if term.text in _VENTILATOR_SETTINGS and not has_quantity(sentence.after(after, _NEXT_WORDS)):
+        return "a ventilator's setting"
     if field.group in ("vitals", "body"):  # which can't be given, so "99.8 PO" is how it was taken
         return None
     is_salt = field.group == "electrolytes" and "medications" in groups_of(sentence.terms[claim.name - 1])
