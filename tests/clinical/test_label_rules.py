@@ -241,6 +241,9 @@ def test_a_description_may_have_other_words(description, score):
         ("asthma no", "asthma"),
         ("asthma yes father", "asthma"),
         ("glucose 0 days", "glucose"),
+        ("calcium/Cr", "calcium"),  # a divisor
+        ("stroke_postop", "stroke"),  # an outcome, and no history
+        ("stroke or TIA", "stroke"),
         ("ecg lvh qzx", "resting_ecg"),  # one category of three says nothing of the others
         ("morphine", "mchc"),
         ("family weight", "weight"),

@@ -154,6 +154,7 @@ def test_a_mention_is_no_name(description, median):
         ("Heart failure (primary cause of death)", FLAG),
         ("Aspirin (prescribed at discharge)", FLAG),
         ("Insulin (resistance)", FLAG),
+        ("Cholesterol, esterified", 150),
         ("Death (cardiovascular)", FLAG),
         ("Death by suicide", FLAG),
         ("Albumin (measured in a spot urine sample)", 40),

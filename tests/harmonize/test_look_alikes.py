@@ -85,6 +85,15 @@ def test_cells_of_male_and_female_may_be_someone_elses(description, found):
     assert fields({"zq": ["male", "female"] * N}, descriptions={"zq": description}) == found
 
 
+def test_a_short_remark_narrows_a_label():
+    assert fields({"Iron (liver)": around(90, 0.3)}) == {}
+
+
+def test_times_of_day_are_no_duration():
+    bedtimes = [f"{(21 + row % 5) % 24:02}:{row * 7 % 60:02}:00" for row in range(N)]
+    assert "sleep_duration" not in fields({"sleep_time": bedtimes, "age": around(50, 0.2)}).values()
+
+
 def test_hour_zero_is_the_baseline():
     assert fields({"trop_t_0h": around(14, 0.8)}) == {"trop_t_0h": "troponin_t"}
 

@@ -87,7 +87,7 @@ class LabelWords:
     staff: frozenset[str]
     elsewhere: frozenset[str]  # with the words of `staff`
     narrowing: frozenset[str]
-    distinguishing: frozenset[str]  # with the words of `elsewhere` and `narrowing`
+    distinguishing: frozenset[str]  # with the words of `elsewhere`
     identifier: frozenset[str]
     identifier_ending: frozenset[str]
     unit_column: frozenset[str]
@@ -108,7 +108,7 @@ def label_words() -> LabelWords:
         listed.update(chain.from_iterable(data[table].values()))
     other = {name: stemmed(words) for name, words in data["other"].items()}
     other["elsewhere"] |= other["staff"]
-    other["distinguishing"] |= other["elsewhere"] | other["narrowing"]
+    other["distinguishing"] |= other["elsewhere"]
     neutral = stemmed(data["neutral"])
     return LabelWords(
         short=short,

@@ -106,7 +106,7 @@ def by_sentence(text: str, targets: Targets, *, is_label: bool) -> list[LabelCan
     plain = without_wording(text)
     found: list[LabelCandidate] = []
     for reading in readings(plain):
-        named = _by_reading(reading, reading.text == text, targets)
+        named = _by_reading(reading, targets)
         if is_label and reading.is_narrowed:
             named = [_narrowed(each) for each in named if each.score >= HINTED]
         if has_sure(named):
@@ -120,10 +120,8 @@ def by_sentence(text: str, targets: Targets, *, is_label: bool) -> list[LabelCan
     return found
 
 
-def _by_reading(reading: Reading, is_whole: bool, targets: Targets) -> list[LabelCandidate]:
+def _by_reading(reading: Reading, targets: Targets) -> list[LabelCandidate]:
     named = [each for each in targets.label_candidates(reading.text) if reading.allows(each.field)]
-    if not is_whole:  # what is left of a sentence resembles many a name by chance
-        named = [each for each in named if each.spelling != "contracted"]
     return _unless_asked_about(reading.text, named)
 
 
