@@ -208,7 +208,7 @@ def test_a_wide_table_gives_the_same_risks_in_batches_of_any_size(monkeypatch):
     model = mt.RiskClassifier().fit(columns.T, events)
     assert model.score(columns.T, events) > 0.9
     whole, parts = model.decision_function(columns.T), model.contributions(columns.T).values
-    monkeypatch.setattr(_table, "MOST_CELLS", 50_000)
+    monkeypatch.setattr(_table, "_BATCH_CELLS", 10**7)
     np.testing.assert_allclose(model.decision_function(columns.T), whole)
     np.testing.assert_allclose(model.contributions(columns.T).values, parts)
 

@@ -13,6 +13,8 @@ from skmedtx.classifiers._common._batches import slices
 
 WIDE = 100  # columns, past which a table is fitted as a wide one
 MOST_CELLS = 2_000_000  # that are read at once
+_BATCH_CELLS = 100_000  # of rows to predict, which then stay in the processor's cache
+_FEWEST_IN_BATCH = 512  # rows, since each batch costs a call for every column
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,5 +68,5 @@ class Table:
     def batches(self) -> Iterator[np.ndarray]:
         """Consecutive rows of all columns, each time with shape (column, row)."""
         columns = list(self)
-        for rows in slices(self.n_rows, max(1, MOST_CELLS // self.n_columns)):
+        for rows in slices(self.n_rows, max(_FEWEST_IN_BATCH, _BATCH_CELLS // self.n_columns)):
             yield np.array([column[rows] for column in columns])

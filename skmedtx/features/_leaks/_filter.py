@@ -59,6 +59,7 @@ class OutcomeLeakFilter(DropperMixin, TableSelector):
 
     Examples
     --------
+    >>> import warnings
     >>> X = pd.DataFrame({"age": range(20, 80), "discharged_home": [1, 1, 1, 0, 0, 0] * 10})
     >>> died = 1 - X["discharged_home"]
     >>> with warnings.catch_warnings(action="ignore"):
