@@ -2,7 +2,6 @@
 
 import copy
 import pickle
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -257,7 +256,8 @@ def test_the_two_cardiovascular_sets(real_data):
     tables = {name: mt.read_table(next(real_data.rglob(file))) for name, file in files.items()}
     X, y = mt.stack_sources(tables, target={"cardio": "cardio", "saheart": "chd"})
     steps = mt.LabelMatcher(), mt.SimilarityUnitConverter(), mt.RangeCleaner(), mt.DefaultImputer()
-    with warnings.catch_warnings(action="error"):
+    with pytest.warns(mt.DoubtWarning, match="'cholesterol' in source 'cardio'") as caught:  # it holds grades
         fitted = make_pipeline(*steps, mt.VIFFilter(), mt.TRSVMClassifier()).fit(X, y)
+    assert len(caught) == 1
     assert fitted[1].units_["cardio"]["age"] == "day"
     assert fitted.score(X, y) > 0.72
