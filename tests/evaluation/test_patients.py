@@ -126,6 +126,25 @@ def test_rows_of_a_harmonised_table_keep_their_patients_by_their_values_or_their
             np.testing.assert_array_equal(patient_groups(changed), pd.factorize(rows // N_VISITS)[0])
 
 
+def test_a_parquet_file_keeps_the_patients_and_nothing_of_other_rows_numbers(tmp_path):
+    def stored(values):
+        table = pd.DataFrame({"weight": values})
+        note_patients(table, np.arange(12) // 3)
+        table.iloc[3:9].to_parquet(tmp_path / "slice.parquet")
+        return pd.read_parquet(tmp_path / "slice.parquet")
+
+    first, second = stored(np.arange(12.0)), stored(np.arange(12.0) + 50)
+    assert first.attrs == second.attrs
+    np.testing.assert_array_equal(patient_groups(first), [0, 0, 0, 1, 1, 1])
+
+
+def test_a_worker_finds_the_patients_of_renumbered_rows():
+    table, rows = pd.DataFrame({"weight": np.arange(12.0)}), np.random.default_rng(0).permutation(12)
+    note_patients(table, np.arange(12) // 3)
+    sent = pickle.loads(pickle.dumps(table.iloc[rows].reset_index(drop=True)))
+    np.testing.assert_array_equal(patient_groups(sent), pd.factorize(rows // 3)[0])
+
+
 def test_renumbered_rows_that_look_alike_never_part_a_patient():
     rng = np.random.default_rng(0)
     flags = pd.DataFrame(rng.integers(0, 2, (600, 8)), dtype=float).add_prefix("flag")

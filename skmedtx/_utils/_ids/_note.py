@@ -6,7 +6,7 @@ sampled and given a new index. Once those numbers have changed, it is known by i
 
 import base64
 import json
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -21,12 +21,28 @@ _ROWS_TO_JUDGE = 200  # which of them have the most distinct values
 _LEAST_TOLD_APART = 0.75
 
 
+class _Note(str):
+    """Text, which pandas copies cheaply and can compare, of each row's hashed index label and its patient.
+
+    That much is written to a Parquet file. The hashes of the rows' numbers are only in `whole`: a slice keeps
+    the note of all rows, and few numbers can be worked out from their hash.
+    """
+
+    whole: str
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return str, (self.whole,)  # for a worker, which must find the same patients
+
+
 def write_note(table: Any, patients: np.ndarray) -> None:
-    """Put the note on a table, as text, which pandas copies cheaply and can compare."""
+    """Put the note on a table."""
     frame = as_frame(table)
     labels = _telling_labels(frame)
-    keys = np.stack([_index_keys(frame), _value_keys(frame, labels), patients.astype(np.uint64)])
-    note = base64.b64encode(keys.tobytes()).decode() + " " + json.dumps(labels)
+    note = _Note(_as_text(np.column_stack([_index_keys(frame), patients.astype(np.uint64)])))
+    note.whole = " ".join([note, _as_text(_value_keys(frame, labels)), json.dumps(labels)])
     table.attrs = {**table.attrs, _ATTRS_KEY: note}
 
 
@@ -36,9 +52,11 @@ def noted_patients(X: Any) -> np.ndarray | None:
     if note is None:
         return None
     frame = as_frame(X)
-    keys, _, labels_text = note.partition(" ")
-    index_keys, value_keys, patients = np.frombuffer(base64.b64decode(keys), np.uint64).reshape(3, -1)
-    labels = json.loads(labels_text)
+    pairs, _, of_values = getattr(note, "whole", note).partition(" ")
+    index_keys, patients = _from_text(pairs).reshape(-1, 2).T
+    values_text, _, labels_text = of_values.partition(" ")
+    value_keys = _from_text(values_text)
+    labels = json.loads(labels_text) if labels_text else []
     positions = _positions_by_index(frame, index_keys)
     if labels and all(label in frame and frame[label].dtype.kind == "f" for label in labels):
         own_keys = _value_keys(frame, labels)
@@ -47,6 +65,14 @@ def noted_patients(X: Any) -> np.ndarray | None:
             joined = _join_lookalikes(patients, value_keys)
             return None if joined is None else joined[by_values]
     return None if positions is None else patients[positions]
+
+
+def _as_text(keys: np.ndarray) -> str:
+    return base64.b64encode(keys.tobytes()).decode()
+
+
+def _from_text(text: str) -> np.ndarray:
+    return np.frombuffer(base64.b64decode(text), np.uint64)
 
 
 def _telling_labels(frame: pd.DataFrame) -> list[str]:
